@@ -1,0 +1,4 @@
+//! The README and the pages under `docs/`, so that `cargo test` compiles their snippets.
+
+#[cfg(doctest)]
+include!(concat!(env!("OUT_DIR"), "/manual.rs"));
