@@ -1,0 +1,4 @@
+//! The test kit: its scripts, its faults and its copy of the API's rules.
+
+mod delivery;
+mod rules;
