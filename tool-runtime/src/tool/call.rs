@@ -1,0 +1,206 @@
+//! One call of a tool, as its function sees it.
+
+use std::any::type_name;
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use serde::Deserialize;
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
+
+use super::definition::missing_context;
+use super::{Context, Tool, ToolError, ToolErrorKind};
+use crate::schema::Problem;
+
+/// One call of a tool, with arguments that have passed its schema. Cheap to clone.
+///
+/// A `#[tool]` function gets it with the parameter `#[context] call: &Call`.
+#[derive(Clone)]
+pub struct Call(Arc<Inner>);
+
+struct Inner {
+    tool: Tool,
+    arguments: Value,
+    origin: Origin,
+    cancellation: OnceLock<CancellationToken>,
+}
+
+/// Who is calling. Empty for a direct call.
+#[derive(Clone, Default)]
+pub(crate) struct Origin {
+    pub(crate) id: String,
+    pub(crate) key: OnceLock<String>,
+    pub(crate) conversation: Option<Arc<str>>,
+    pub(crate) earlier_calls: u32,
+    pub(crate) context: Context,
+    pub(crate) cancellation: Option<CancellationToken>,
+    pub(crate) progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+}
+
+/// How far a call has come.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// What it is doing, for a person.
+    pub message: String,
+    /// Steps done and steps in all, if it counts them.
+    pub steps: Option<(u64, u64)>,
+}
+
+impl Progress {
+    /// Progress with a count: `done` of `total`.
+    pub fn steps(done: u64, total: u64, message: impl Into<String>) -> Self {
+        Self { message: message.into(), steps: Some((done, total)) }
+    }
+}
+
+impl<T: Into<String>> From<T> for Progress {
+    fn from(message: T) -> Self {
+        Self { message: message.into(), steps: None }
+    }
+}
+
+impl Call {
+    /// The only way to a `Call`, so no function runs on arguments that break its schema.
+    pub(crate) fn new(
+        tool: &Tool,
+        mut arguments: Value,
+        origin: Origin,
+    ) -> Result<Self, ToolError> {
+        tool.schema().check(&mut arguments).map_err(|problems| ToolError::problems(&problems))?;
+        let cancellation = OnceLock::new();
+        Ok(Self(Arc::new(Inner { tool: tool.clone(), arguments, origin, cancellation })))
+    }
+
+    /// The tool that is called.
+    pub fn tool(&self) -> &Tool {
+        &self.0.tool
+    }
+
+    /// The id that the model gave the call. Empty for a direct call.
+    pub fn id(&self) -> &str {
+        &self.0.origin.id
+    }
+
+    /// A key that no other call has, and that stays the same when this one is resumed or repeated
+    /// in any process. Pass it to services that deduplicate requests.
+    pub fn idempotency_key(&self) -> &str {
+        self.0.origin.key.get_or_init(|| Uuid::new_v4().to_string())
+    }
+
+    /// The id of the conversation that the call belongs to, if any.
+    pub fn conversation_id(&self) -> Option<&str> {
+        self.0.origin.conversation.as_deref()
+    }
+
+    /// How many calls of this tool the conversation started before, in any process.
+    ///
+    /// A tool that keeps state per conversation can tell from it that the state was lost.
+    pub fn earlier_calls(&self) -> u32 {
+        self.0.origin.earlier_calls
+    }
+
+    /// All arguments, as an object.
+    pub fn arguments(&self) -> &Value {
+        &self.0.arguments
+    }
+
+    /// Parses all arguments as one value.
+    ///
+    /// # Errors
+    /// Tells the model what does not parse.
+    pub fn parse<'a, T: Deserialize<'a>>(&'a self) -> Result<T, ToolError> {
+        parse("", self.arguments())
+    }
+
+    /// Parses one argument. A missing one reads as `null`.
+    ///
+    /// # Errors
+    /// Tells the model what does not parse.
+    pub fn argument<'a, T: Deserialize<'a>>(&'a self, name: &str) -> Result<T, ToolError> {
+        parse(name, &self.arguments()[name])
+    }
+
+    /// The `T` or `Arc<T>` that the app supplied to the run, the agent or the toolset, in that order.
+    ///
+    /// # Errors
+    /// The app supplied none.
+    pub fn context<T: ?Sized + 'static>(&self) -> Result<&T, ToolError> {
+        self.find(|context| context.get::<T>())
+    }
+
+    /// Like [`context`](Self::context), by value. An `Arc<T>` is found where a `T` was supplied.
+    ///
+    /// # Errors
+    /// The app supplied none.
+    pub fn context_cloned<T: Clone + 'static>(&self) -> Result<T, ToolError> {
+        self.find(|context| context.get_sized::<T>()).cloned()
+    }
+
+    fn find<T: ?Sized + 'static>(
+        &self,
+        get: impl Fn(&Context) -> Option<&T>,
+    ) -> Result<&T, ToolError> {
+        let itself = || {
+            // `Any` cannot downcast to an unsized `T`, but it can to a function that returns one.
+            let identity: fn(&Self) -> &Self = |call| call;
+            let identity: &dyn std::any::Any = &identity;
+            identity.downcast_ref::<fn(&Self) -> &T>().map(|identity| identity(self))
+        };
+        itself()
+            .or_else(|| get(&self.0.origin.context))
+            .or_else(|| get(&self.tool().0.context))
+            .ok_or_else(|| {
+                let message = format!("The tool {}.", missing_context(type_name::<T>()));
+                ToolError::of(ToolErrorKind::Misconfigured, message)
+            })
+    }
+
+    /// Fires when nobody waits for the result any more: on a timeout, or when the run is cancelled
+    /// or dropped. Async functions are also dropped then; blocking ones have to look.
+    pub fn cancellation(&self) -> &CancellationToken {
+        let run = self.0.origin.cancellation.as_ref();
+        self.0
+            .cancellation
+            .get_or_init(|| run.map(CancellationToken::child_token).unwrap_or_default())
+    }
+
+    /// Tells the app how far the call has come. The model does not see it.
+    pub fn progress(&self, progress: impl Into<Progress>) {
+        if let Some(report) = &self.0.origin.progress {
+            report(progress.into());
+        }
+    }
+
+    /// What the caller supplied, for a run that this call starts.
+    #[cfg(feature = "agent")]
+    pub(crate) fn caller_context(&self) -> &Context {
+        &self.0.origin.context
+    }
+}
+
+fn parse<'a, T: Deserialize<'a>>(name: &str, value: &'a Value) -> Result<T, ToolError> {
+    // Tracking the path costs time, so only a failure pays for it.
+    T::deserialize(value).or_else(|_| serde_path_to_error::deserialize(value)).map_err(|error| {
+        let path = match error.path().to_string() {
+            whole if whole == "." => name.to_owned(),
+            inner if name.is_empty() || inner.starts_with('[') => format!("{name}{inner}"),
+            inner => format!("{name}.{inner}"),
+        };
+        let reason = match error.inner().to_string() {
+            names_a_type if names_a_type.contains("untagged enum") => {
+                "fits no accepted shape".into()
+            }
+            reason => reason,
+        };
+        ToolError::problems(&[Problem::new(path, format!("is wrong: {reason}"))])
+    })
+}
+
+impl fmt::Debug for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut out = f.debug_struct("Call");
+        out.field("tool", &self.tool().name()).field("id", &self.id()).finish_non_exhaustive()
+    }
+}

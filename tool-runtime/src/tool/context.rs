@@ -1,0 +1,67 @@
+//! Values that the app supplies to tools by type.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+/// The values behind `#[context]` parameters, one per type. The model never sees them.
+#[derive(Clone, Default)]
+pub struct Context(Option<Arc<Layer>>);
+
+/// A value on top of the earlier ones, so that a run adds to its agent's without copying them.
+struct Layer {
+    /// An `Arc<T>`, which can then serve for both `T` and `Arc<T>`.
+    value: Arc<dyn Any + Send + Sync>,
+    below: Context,
+}
+
+impl Context {
+    pub(crate) fn insert<T: Send + Sync + 'static>(&mut self, value: T) {
+        self.insert_shared(Arc::new(value));
+    }
+
+    pub(super) fn insert_shared<T: Send + Sync + 'static>(&mut self, value: Arc<T>) {
+        let below = Self(self.0.take());
+        self.0 = Some(Arc::new(Layer { value: Arc::new(value), below }));
+    }
+
+    /// These values on top of those of `base`.
+    #[cfg(feature = "agent")]
+    pub(crate) fn over(&self, base: &Self) -> Self {
+        let Some(top) = &self.0 else { return base.clone() };
+        Self(Some(Arc::new(Layer { value: Arc::clone(&top.value), below: top.below.over(base) })))
+    }
+
+    /// The value that was supplied last as a `T` or an `Arc<T>`.
+    pub fn get<T: ?Sized + 'static>(&self) -> Option<&T> {
+        self.values().find_map(|value| match value.downcast_ref::<Arc<T>>() {
+            Some(value) => Some(&**value),
+            None => value.downcast_ref::<Arc<Arc<T>>>().map(|shared| &***shared),
+        })
+    }
+
+    /// Like [`get`](Self::get), and also finds an `Arc<U>` where a plain `U` was supplied.
+    pub(crate) fn get_sized<T: 'static>(&self) -> Option<&T> {
+        self.values().find_map(|value| {
+            let plain = || value.downcast_ref::<Arc<T>>().map(|value| &**value);
+            let shared = || value.downcast_ref::<Arc<Arc<T>>>().map(|value| &***value);
+            value.downcast_ref::<T>().or_else(plain).or_else(shared)
+        })
+    }
+
+    pub(crate) fn has<T: ?Sized + 'static>(&self) -> bool {
+        self.get::<T>().is_some()
+            || self.values().any(|value| value.type_id() == std::any::TypeId::of::<T>())
+    }
+
+    fn values(&self) -> impl Iterator<Item = &dyn Any> {
+        let layers = std::iter::successors(self.0.as_deref(), |layer| layer.below.0.as_deref());
+        layers.map(|layer| &*layer.value as &dyn Any)
+    }
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context").finish_non_exhaustive()
+    }
+}
