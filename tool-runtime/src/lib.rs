@@ -17,3 +17,4 @@ pub use tool::{
     IntoOutput, Json, MediaError, Native, Output, Progress, SearchResult, Source, Tool, ToolError,
     ToolErrorKind, Toolset,
 };
+pub use tool_runtime_macros::{input, tool, tools, toolset};

@@ -1,1 +1,32 @@
-//! What the code that the macros generate calls. Not part of the API.
+//! What the macros' output calls. None of it is public API.
+//!
+//! Several types here ask "does `T` have this trait?" in one way: an inherent item exists only if
+//! it does, and hides an item of the same name in one of the [`fallbacks`].
+
+#![allow(missing_docs, missing_debug_implementations)]
+
+pub mod check;
+mod kind;
+mod literal;
+mod parameters;
+mod registry;
+mod rules;
+mod shape;
+mod standard_shapes;
+
+pub use kind::Kind;
+pub use literal::{Constant, Literal};
+pub use parameters::{Parameters, Reader, cloned, default_of, description};
+pub use registry::{Declared, Entry, Key, Methods, entry, toolset};
+pub use rules::{Bound, Fallback, Limit, Rules};
+pub use shape::{Deepest, Depth, Described, Field, Found, Named, Outline, Presence, Probe, Shape};
+pub use tool_runtime_macros::Described;
+pub use {schemars, serde};
+
+pub use crate::{__not_a_tool as not_a_tool, __shape as shape, Call, Tool};
+
+pub mod fallbacks {
+    pub use super::kind::AnyKind as _;
+    pub use super::literal::AnyConstant as _;
+    pub use super::shape::AnyShape as _;
+}

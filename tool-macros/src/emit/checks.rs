@@ -1,0 +1,79 @@
+//! Constants whose evaluation refuses what only a type's shape shows to be wrong.
+//!
+//! Each value has one constant, so its first mistake hides those that follow from it.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Generics, Type};
+
+use super::{local, refuse_if};
+use crate::parse::arg::{Arg, Bound};
+use crate::parse::function::{Parameter, Tool};
+use crate::types;
+
+/// A free constant cannot name the generics of an `impl`, so what depends on them is left to the
+/// check before the first request.
+pub(super) fn of_tool(tool: &Tool, generics: &Generics) -> TokenStream {
+    let parameters = tool.parameters().map(|parameter| of_parameter(parameter, tool, generics));
+    let contexts = tool
+        .contexts()
+        .map(|ty| constant(ty, refuse_if(quote!(__rt::check::context(__shape)), ty), generics));
+    parameters.chain(contexts).collect()
+}
+
+pub(super) fn of_field(name: &str, ty: &Type, arg: &Arg, generics: &Generics) -> TokenStream {
+    constant(ty, rules(name, arg), generics)
+}
+
+fn constant(ty: &Type, checks: TokenStream, generics: &Generics) -> TokenStream {
+    let ty = types::without_lifetimes(ty, generics);
+    let block = quote!({ let __shape = __rt::shape!(#ty); #checks });
+    if checks.is_empty() || types::depends_on(&block, generics) {
+        return TokenStream::new();
+    }
+    quote!(const _: () = #block;)
+}
+
+fn of_parameter(parameter: &Parameter, tool: &Tool, generics: &Generics) -> TokenStream {
+    let Parameter { name, ty, arg, .. } = parameter;
+    let (name, bounds) = (&name.text, local("bounds"));
+    let mut checks = TokenStream::new();
+    if tool.options.strict {
+        checks.extend(refuse_if(quote!(__rt::check::strict(#name, __shape)), ty));
+    }
+    checks.extend(rules(name, arg));
+    let bounds = if arg.bounds.is_empty() { quote!(&[]) } else { bounds.into_token_stream() };
+    for example in &tool.options.examples {
+        let given = example.entries.iter().find(|entry| entry.key.text == *name);
+        checks.extend(match given.map(|entry| &entry.literal) {
+            Some(value) => {
+                let verdict =
+                    quote!(__rt::check::example(#name, __shape, #bounds, &const { #value }));
+                refuse_if(verdict, &value.original)
+            }
+            None if arg.default.is_some() => continue,
+            None => refuse_if(quote!(__rt::check::omitted(#name, __shape)), &example.keyword),
+        });
+    }
+    constant(ty, checks, generics)
+}
+
+/// Checks the bounds, which it leaves in `local("bounds")`, and then the default.
+fn rules(name: &str, arg: &Arg) -> TokenStream {
+    let (written, mut bounds) = (&arg.bounds, quote!(&[]));
+    let mut checks = TokenStream::new();
+    if !written.is_empty() {
+        bounds = local("bounds").into_token_stream();
+        checks.extend(quote!(let #bounds = const { &[#(#written),*] };));
+    }
+    for (index, Bound { option, literal }) in written.iter().enumerate() {
+        let (verdict, value) =
+            (quote!(__rt::check::bound(#name, __shape, #bounds, #index)), &literal.original);
+        checks.extend(refuse_if(verdict, quote!(#option #value)));
+    }
+    if let Some(default) = arg.written_default() {
+        let verdict = quote!(__rt::check::default(#name, __shape, #bounds, &const { #default }));
+        checks.extend(refuse_if(verdict, &default.original));
+    }
+    checks
+}

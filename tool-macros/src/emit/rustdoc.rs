@@ -1,0 +1,65 @@
+//! What a tool adds to its function's page in rustdoc.
+
+use syn::{Attribute, parse_quote};
+
+use crate::parse::arg::{Bound, Fallback};
+use crate::parse::function::{Parameter, Tool};
+use crate::parse::options::{Example, Timeout};
+use crate::types;
+
+pub(super) fn section(tool: &Tool) -> Vec<Attribute> {
+    let mut text = format!("\n# Tool\n\nA model calls this function as `{}`.\n", tool.name.text);
+    if tool.parameters().next().is_some() {
+        text += "\n| Parameter | Type | Rules | Description |\n|---|---|---|---|\n";
+        text.extend(tool.parameters().map(row));
+    }
+    let effects = effects(tool);
+    if !effects.is_empty() {
+        text.push('\n');
+        text.extend(effects.iter().map(|effect| format!("- {effect}\n")));
+    }
+    if !tool.options.examples.is_empty() {
+        text += "\nExample calls:\n\n````text\n";
+        text.extend(tool.options.examples.iter().map(|example| call(tool, example)));
+        text += "````\n";
+    }
+    vec![parse_quote!(#[doc = #text])]
+}
+
+fn row(Parameter { name, ty, docs, arg }: &Parameter) -> String {
+    let default = arg.default.iter().map(|default| match default {
+        Fallback::OfType(_) => "default".to_owned(),
+        Fallback::Written(literal) => format!("default = {}", literal.original),
+    });
+    let rules: Vec<_> = default.chain(arg.bounds.iter().map(Bound::text)).map(code).collect();
+    let cells =
+        [code(name.text.clone()), code(types::display(ty)), rules.join(", "), docs.one_line()];
+    format!("| {} |\n", cells.map(|cell| cell.replace('|', "\\|").replace('\n', " ")).join(" | "))
+}
+
+fn code(text: String) -> String {
+    if text.contains('`') { format!("`` {text} ``") } else { format!("`{text}`") }
+}
+
+fn effects(tool: &Tool) -> Vec<String> {
+    let sentences = tool.options.effects.iter().map(|effect| match effect.to_string().as_str() {
+        "read_only" => "Read-only: it changes nothing.",
+        "idempotent" => "Idempotent: it is safe to repeat.",
+        "concurrent" => "Concurrent: it may overlap other calls.",
+        "confirm" => "Needs confirmation: each call waits for approval.",
+        _ => "Deferred: the model has to search for it.",
+    });
+    let loose =
+        (!tool.options.strict).then_some("Not strict: only the runtime checks its arguments.");
+    let timeout = tool.options.timeout.iter().map(|timeout| match timeout {
+        Timeout::Written(duration) => format!("Times out after {duration:?}."),
+        Timeout::Computed(_) => "Has a timeout of its own.".to_owned(),
+    });
+    sentences.chain(loose).map(str::to_owned).chain(timeout).collect()
+}
+
+fn call(tool: &Tool, example: &Example) -> String {
+    let arguments =
+        example.entries.iter().map(|e| format!("{} = {}", e.key.text, e.literal.original));
+    format!("{}({})\n", tool.name.text, arguments.collect::<Vec<_>>().join(", "))
+}

@@ -1,0 +1,74 @@
+//! The checks that run in constant evaluation. Each gives the message of a compile error, or none.
+
+/// `for`, which a `const fn` cannot use.
+macro_rules! each {
+    ($item:pat in $slice:expr => $body:block) => {{
+        let mut rest: &[_] = $slice;
+        while let [$item, later @ ..] = rest {
+            rest = later;
+            $body
+        }
+    }};
+}
+
+/// Returns the message, if there is one.
+macro_rules! stop_at {
+    ($verdict:expr) => {
+        if let Some(message) = $verdict {
+            return Some(message);
+        }
+    };
+}
+
+mod bounds;
+mod message;
+mod names;
+mod strict;
+mod value;
+
+pub use bounds::bound;
+pub use message::Message;
+pub use names::Names;
+pub use strict::strict;
+pub use value::{default, example, omitted};
+
+use super::{Literal, Shape};
+
+/// Context is found by type, so two tools that took a `String` would get each other's.
+pub const fn context(shape: &Shape) -> Option<Message> {
+    match shape {
+        Shape::Optional(inner) => context(inner),
+        Shape::Bool | Shape::Integer { .. } | Shape::Number | Shape::Text | Shape::Bounded(..) => {
+            Some(Message::of(&[
+                "context is found by its type, and this one could mean anything; ",
+                "wrap it in a type of your own, such as `struct UserId(String)`",
+            ]))
+        }
+        _ => None,
+    }
+}
+
+impl Shape {
+    /// The word for this enum's variant of that name in Rust.
+    pub const fn variant(&self, name: &str) -> Literal {
+        if let Self::Union(branches) = self.bare() {
+            each!(branch in branches => {
+                if let Self::Word { wire, rust } = branch && same(rust, name) {
+                    return Literal::Text(wire);
+                }
+            });
+        }
+        let fix = "` is not a plain variant of an `#[input]` enum; write the value as in JSON";
+        panic!("{}", Message::of(&["`", name, fix]).as_str())
+    }
+}
+
+const fn same(left: &str, right: &str) -> bool {
+    let (mut left, mut right) = (left.as_bytes(), right.as_bytes());
+    while let ([a, left_rest @ ..], [b, right_rest @ ..]) = (left, right)
+        && *a == *b
+    {
+        (left, right) = (left_rest, right_rest);
+    }
+    left.is_empty() && right.is_empty()
+}

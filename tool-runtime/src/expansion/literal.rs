@@ -1,0 +1,83 @@
+//! JSON that the compiler can read.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+#[derive(Clone, Copy)]
+pub enum Literal {
+    Null,
+    Bool(bool),
+    Integer(i128),
+    Float(f64),
+    Text(&'static str),
+    List(&'static [Literal]),
+    Object(Entries),
+}
+
+pub(super) type Entries = &'static [(&'static str, Literal)];
+
+impl Literal {
+    pub fn to_json(self) -> Value {
+        match self {
+            Self::Null => Value::Null,
+            Self::Bool(flag) => flag.into(),
+            Self::Integer(number) => serde_json::Number::from_i128(number).into(),
+            Self::Float(number) => number.into(),
+            Self::Text(text) => text.into(),
+            Self::List(items) => items.iter().map(|item| item.to_json()).collect(),
+            Self::Object(entries) => {
+                entries.iter().map(|(key, value)| (*key, value.to_json())).collect()
+            }
+        }
+    }
+
+    /// The default of a field.
+    ///
+    /// # Panics
+    /// It does not fit a type that the compiler could not see into. Making the schema calls this,
+    /// so that happens when the toolset is built.
+    pub fn parse<T: DeserializeOwned>(self) -> T {
+        let (json, ty) = (self.to_json(), std::any::type_name::<T>());
+        T::deserialize(&json)
+            .unwrap_or_else(|error| panic!("`#[arg(default = {json})]` is no `{ty}`: {error}"))
+    }
+}
+
+/// Turns a constant of the app's into a [`Literal`].
+pub struct Constant<T>(pub T);
+
+macro_rules! constants {
+    ($($($ty:ty),+ => |$value:ident| $literal:expr;)+) => {$($(
+        impl Constant<$ty> {
+            pub const fn literal(self) -> Literal {
+                let $value = self.0;
+                $literal
+            }
+        }
+    )+)+};
+}
+
+constants! {
+    u8, u16, u32, u64, usize, i8, i16, i32, i64, isize => |number| Literal::Integer(number as i128);
+    f32, f64 => |number| Literal::Float(number as f64);
+    bool => |flag| Literal::Bool(flag);
+    &'static str => |text| Literal::Text(text);
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a constant of type `{Self}` cannot be shown to a model",
+    label = "not a number, `bool` or `&str`",
+    note = "write the value as in JSON"
+)]
+pub trait Scalar {}
+
+pub trait AnyConstant<T>: Sized {
+    fn literal(self) -> Literal
+    where
+        T: Scalar,
+    {
+        Literal::Null
+    }
+}
+
+impl<T> AnyConstant<T> for Constant<T> {}
