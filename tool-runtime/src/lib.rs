@@ -5,6 +5,8 @@
 #[doc(hidden)]
 #[path = "expansion/mod.rs"]
 pub mod __private;
+#[cfg(feature = "mcp")]
+pub mod mcp;
 pub mod schema;
 #[cfg(feature = "testing")]
 pub mod testing;

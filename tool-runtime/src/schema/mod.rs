@@ -69,6 +69,12 @@ impl Schema {
         self.0.plain.get_or_init(|| render::plain(&self.0.canonical, self.0.derived))
     }
 
+    /// The `$schema` that it was written with, which [`json`](Self::json) leaves out.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn declared_draft(&self) -> Option<&Value> {
+        self.0.canonical.get("$schema")
+    }
+
     /// The schema in a provider's strict dialect, with the constraints that the provider refuses
     /// moved into descriptions.
     ///
