@@ -193,3 +193,46 @@ async fn a_plain_function_runs_off_the_executor() {
     }
     assert_ne!(call(&tools![thread], json!({})).await.unwrap(), thread());
 }
+
+#[tokio::test]
+async fn a_bound_holds_for_a_decimal() {
+    /// Pay.
+    #[tool]
+    async fn pay(#[arg(undocumented, min = 0)] amount: rust_decimal::Decimal) -> String {
+        amount.to_string()
+    }
+    assert_eq!(call(&tools![pay], json!({"amount": 12.1})).await.unwrap(), "12.1");
+    for amount in [json!(-1), json!("-1")] {
+        assert!(call(&tools![pay], json!({"amount": amount})).await.is_err());
+    }
+}
+
+#[test]
+fn rules_that_the_compiler_cannot_check_are_refused_by_verify() {
+    #[derive(serde::Deserialize, schemars::JsonSchema)]
+    struct Count(#[expect(dead_code)] u8);
+    #[input]
+    struct Nested {
+        #[arg(max_items = 1)]
+        _value: uuid::Uuid,
+    }
+    macro_rules! verdict {
+        ($ty:ty, $($rules:tt)*) => {{
+            /// Take a value.
+            #[tool]
+            async fn take(#[arg(undocumented, $($rules)*)] _value: $ty) {}
+            tools![take].verify().map_err(|error| error.to_string())
+        }};
+    }
+    assert_eq!(verdict!(Option<Count>, max = 5, default = 5), Ok(()));
+    for (verdict, cause) in [
+        (verdict!(Option<uuid::Uuid>, min = 1), "`min` does not fit"),
+        (verdict!(Option<Count>, max_length = 1), "`max_length` does not fit"),
+        (verdict!(Vec<Nested>,), "`max_items` does not fit"),
+        (verdict!(uuid::Uuid, default = "nil"), "in its default"),
+        (verdict!(String, default = "a", pattern = "^b"), "in its default"),
+    ] {
+        let error = verdict.unwrap_err();
+        assert!(["take", "value", cause].iter().all(|part| error.contains(part)), "{error}");
+    }
+}

@@ -25,6 +25,11 @@ pub(super) fn of_field(name: &str, ty: &Type, arg: &Arg, generics: &Generics) ->
     constant(ty, rules(name, arg), generics)
 }
 
+pub(super) fn of_field_type(ty: &Type, generics: &Generics) -> Option<TokenStream> {
+    let ty = types::without_lifetimes(ty, generics);
+    (!types::depends_on(&ty, generics)).then(|| quote!(const _: () = __rt::field_type::<#ty>();))
+}
+
 fn constant(ty: &Type, checks: TokenStream, generics: &Generics) -> TokenStream {
     let ty = types::without_lifetimes(ty, generics);
     let block = quote!({ let __shape = __rt::shape!(#ty); #checks });

@@ -55,12 +55,13 @@ fn is_never(ty: &Type) -> bool {
 
 /// The type that an argument is parsed into, then the one to name in an error.
 fn parsed_as(ty: &Type) -> TokenStream {
-    let span = at(ty.span());
     match Passing::of(ty) {
         Passing::Owned(ty) => quote!(#ty, #ty),
-        Passing::Borrowed(target) => quote_spanned!(span=> ::std::boxed::Box<#target>, #target),
+        Passing::Borrowed(target) => {
+            quote_spanned!(target.span()=> ::std::boxed::Box<#target>, #target)
+        }
         Passing::MaybeBorrowed(target) => {
-            quote_spanned!(span=> ::core::option::Option<::std::boxed::Box<#target>>, #target)
+            quote_spanned!(target.span()=> ::core::option::Option<::std::boxed::Box<#target>>, #target)
         }
     }
 }

@@ -47,13 +47,17 @@ fn local(name: &str) -> Ident {
 
 /// Stops the build on the guilty tokens if `verdict`, a constant `Option<Message>`, is a message.
 fn refuse_if(verdict: TokenStream, guilty: impl ToTokens) -> TokenStream {
-    let spans: Vec<Span> = guilty.into_token_stream().into_iter().map(|t| t.span()).collect();
-    let [first, last] = [spans.first(), spans.last()].map(|s| s.map_or(Span::call_site(), |s| *s));
     let message = local("message");
-    // An error covers a macro call from its first token to its last.
+    let refusal = panic_at(guilty, quote!(#message.as_str()));
+    quote!(if let ::core::option::Option::Some(#message) = #verdict { #refusal })
+}
+
+/// An error covers a macro call from its first token to its last, so these take the guilty ones'
+/// first and last spans.
+fn panic_at(guilty: impl ToTokens, message: TokenStream) -> TokenStream {
+    let mut spans = guilty.into_token_stream().into_iter().map(|token| token.span());
+    let first = spans.next().unwrap_or_else(Span::call_site);
+    let last = spans.last().unwrap_or(first);
     let panic = quote_spanned!(first=> ::core::panic!);
-    let arguments = quote_spanned!(last=> ("{}", #message.as_str()));
-    quote! {
-        if let ::core::option::Option::Some(#message) = #verdict { #panic #arguments }
-    }
+    quote_spanned!(last=> #panic("{}", #message))
 }

@@ -7,7 +7,12 @@ use crate::parse::function::{Parameter, Tool};
 use crate::parse::options::{Example, Timeout};
 use crate::types;
 
-pub(super) fn section(tool: &Tool) -> Vec<Attribute> {
+pub(super) fn section(tool: &Tool) -> Attribute {
+    let text = markdown(tool);
+    parse_quote!(#[doc = #text])
+}
+
+fn markdown(tool: &Tool) -> String {
     let mut text = format!("\n# Tool\n\nA model calls this function as `{}`.\n", tool.name.text);
     if tool.parameters().next().is_some() {
         text += "\n| Parameter | Type | Rules | Description |\n|---|---|---|---|\n";
@@ -23,7 +28,7 @@ pub(super) fn section(tool: &Tool) -> Vec<Attribute> {
         text.extend(tool.options.examples.iter().map(|example| call(tool, example)));
         text += "````\n";
     }
-    vec![parse_quote!(#[doc = #text])]
+    text
 }
 
 fn row(Parameter { name, ty, docs, arg }: &Parameter) -> String {
@@ -62,4 +67,48 @@ fn call(tool: &Tool, example: &Example) -> String {
     let arguments =
         example.entries.iter().map(|e| format!("{} = {}", e.key.text, e.literal.original));
     format!("{}({})\n", tool.name.text, arguments.collect::<Vec<_>>().join(", "))
+}
+
+#[cfg(test)]
+mod tests {
+    use quote::quote;
+
+    use super::*;
+    use crate::parse::function::Function;
+
+    #[test]
+    fn the_page_has_the_wire_name_parameters_effects_and_examples() {
+        let function: Function = parse_quote! {
+            /// Search.
+            async fn search(
+                #[context] db: &Db,
+                /// This | that,
+                /// or both.
+                query: &str,
+                #[arg(undocumented, rename = "n", default = 10, max = 20)] limit: Option<u32>,
+            ) {}
+        };
+        let options = quote!(name = "find", read_only, timeout = "2s", example(query = "tea"));
+        let tool = Tool::parse(options, &function.attributes, &function.signature).unwrap();
+        let expected = r#"
+# Tool
+
+A model calls this function as `find`.
+
+| Parameter | Type | Rules | Description |
+|---|---|---|---|
+| `query` | `&str` |  | This \| that, or both. |
+| `n` | `Option<u32>` | `default = 10`, `max = 20` |  |
+
+- Read-only: it changes nothing.
+- Times out after 2s.
+
+Example calls:
+
+````text
+find(query = "tea")
+````
+"#;
+        assert_eq!(markdown(&tool), expected);
+    }
 }

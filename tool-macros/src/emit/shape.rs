@@ -33,15 +33,7 @@ pub(crate) fn expand(item: TokenStream) -> Result<TokenStream> {
     with_depth.params.push(parse_quote!(__D: __rt::Depth));
     let (with_depth, ..) = with_depth.split_for_impl();
 
-    let checks = all(container.data.all_fields().map(|field| {
-        let (name, ty) = (&field.attrs.name().deserialize_name().value, field.ty);
-        let name = if field.original.ident.is_some() { name } else { &input.ident.to_string() };
-        let (ty, arg) = (
-            written_as(&field.original.attrs).unwrap_or(ty.clone()),
-            Arg::of(&field.original.attrs)?,
-        );
-        Ok(checks::of_field(name, &types::without_self(&ty, &own), &arg, &input.generics))
-    }))?;
+    let checks = field_checks(&container, &own)?;
     let (preamble, body) = (preamble(), Shaper { own: &own }.container(&container));
     let (text, is_generic) = (name.to_string(), generics.type_params().next().is_some());
     Ok(quote! {
@@ -62,6 +54,41 @@ pub(crate) fn expand(item: TokenStream) -> Result<TokenStream> {
             #(#checks)*
         };
     })
+}
+
+fn field_checks(container: &Container<'_>, own: &Type) -> Result<Vec<TokenStream>> {
+    let generics = container.generics;
+    all(container.data.all_fields().map(|Field { attrs, ty, original, .. }| {
+        let name = match original.ident {
+            Some(_) => attrs.name().deserialize_name().value.clone(),
+            None => container.ident.to_string(),
+        };
+        let read_as =
+            types::without_self(&written_as(&original.attrs).unwrap_or((*ty).clone()), own);
+        let mut checks = checks::of_field(&name, &read_as, &Arg::of(&original.attrs)?, generics);
+        if is_read_directly(container, original) {
+            checks.extend(checks::of_field_type(ty, generics));
+        }
+        Ok(checks)
+    }))
+}
+
+/// Whether the derives are sure to need their traits of this field's own type.
+fn is_read_directly(container: &Container<'_>, field: &syn::Field) -> bool {
+    let detours = [
+        "with",
+        "deserialize_with",
+        "schema_with",
+        "from",
+        "try_from",
+        "skip",
+        "skip_deserializing",
+    ];
+    let mut levels = vec![&container.original.attrs, &field.attrs];
+    if let Data::Enum(variants) = &container.data {
+        levels.extend(variants.iter().map(|variant| &variant.original.attrs));
+    }
+    !levels.iter().any(|level| sets(level, "serde", &detours) || sets(level, "schemars", &detours))
 }
 
 /// Every method gives a `&'static Shape`.
@@ -186,9 +213,13 @@ fn written_as(attributes: &[Attribute]) -> Option<Type> {
 /// Whether the schema is made by code that cannot be followed from here.
 fn is_opaque(attributes: &[Attribute]) -> bool {
     let reshaping = ["schema_with", "skip", "default", "rename", "rename_all", "flatten", "tag"];
-    let is_any = |meta: &Meta, names: &[&str]| names.iter().any(|name| meta.path().is_ident(name));
-    listed(attributes, "schemars").iter().any(|setting| is_any(setting, &reshaping))
-        || listed(attributes, "serde").iter().any(|setting| is_any(setting, &["with"]))
+    sets(attributes, "schemars", &reshaping) || sets(attributes, "serde", &["with"])
+}
+
+/// Whether an attribute of `library` has any of these settings.
+fn sets(attributes: &[Attribute], library: &str, names: &[&str]) -> bool {
+    let is_sought = |setting: &Meta| names.iter().any(|name| setting.path().is_ident(name));
+    listed(attributes, library).iter().any(is_sought)
 }
 
 /// The limits in `#[schemars(range(..), length(..))]`, as far as they are plain values.

@@ -28,7 +28,7 @@ pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     let ident = &function.signature.ident;
     let (name, build, checks) = match parsed {
         Ok(tool) => {
-            function.attributes.extend(rustdoc::section(&tool));
+            function.attributes.push(rustdoc::section(&tool));
             let build = definition::build(&tool, &ident.to_token_stream());
             (tool.name.text.clone(), build, checks::of_tool(&tool, &Generics::default()))
         }

@@ -54,7 +54,7 @@ fn take_tool(method: &mut ImplItemFn) -> Option<Result<Method>> {
     let parsed = Tool::parse(options, &method.attrs, &method.sig);
     function::strip_marks(&mut method.sig);
     Some(parsed.map(|tool| {
-        method.attrs.extend(rustdoc::section(&tool));
+        method.attrs.push(rustdoc::section(&tool));
         let conditions = method.attrs.iter().filter(|mark| mark.path().is_ident("cfg"));
         Method { tool, conditions: conditions.cloned().collect() }
     }))
@@ -99,7 +99,7 @@ fn implement(block: &ItemImpl, methods: &[Method]) -> TokenStream {
     quote! {
         const _: () = {
             #preamble
-            impl #parameters __rt::Methods for #own #bounds {
+            impl #parameters __rt::HasToolset for #own #bounds {
                 fn tools(#this: ::std::sync::Arc<Self>) -> ::std::vec::Vec<__rt::Tool> {
                     let mut #tools = ::std::vec::Vec::new();
                     #(#additions)*

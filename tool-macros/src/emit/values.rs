@@ -5,7 +5,7 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::Path;
 use syn::spanned::Spanned;
 
-use super::at;
+use super::{at, panic_at};
 use crate::parse::arg::{Arg, Bound, Fallback};
 use crate::parse::literal::{Entry, Literal, Value};
 
@@ -38,7 +38,17 @@ fn variant(path: &Path) -> TokenStream {
     let mut owner = path.clone();
     let name = owner.segments.pop().map(|last| last.ident.to_string());
     owner.segments.pop_punct();
-    quote!(__rt::shape!(#owner).variant(#name))
+    let fix =
+        "only a plain variant of an `#[input]` enum can be named; write this value as in JSON";
+    let refusal = panic_at(path, quote!(#fix));
+    quote!({
+        // Leaves a misspelt variant to the compiler, which suggests the right one.
+        let _ = #path;
+        match __rt::check::word(__rt::shape!(#owner), #name) {
+            ::core::option::Option::Some(__word) => __word,
+            ::core::option::Option::None => #refusal,
+        }
+    })
 }
 
 impl ToTokens for Bound {

@@ -6,6 +6,7 @@
 #![allow(missing_docs, missing_debug_implementations)]
 
 pub mod check;
+mod foreign;
 mod kind;
 mod literal;
 mod parameters;
@@ -16,8 +17,8 @@ mod standard_shapes;
 
 pub use kind::Kind;
 pub use literal::{Constant, Literal};
-pub use parameters::{Parameters, Reader, cloned, default_of, description};
-pub use registry::{Declared, Entry, Key, Methods, entry, toolset};
+pub use parameters::{Parameters, Reader, cloned, default_of, description, field_type};
+pub use registry::{Declared, Entry, HasToolset, Key, entry, toolset};
 pub use rules::{Bound, Fallback, Limit, Rules};
 pub use shape::{Deepest, Depth, Described, Field, Found, Named, Outline, Presence, Probe, Shape};
 pub use tool_runtime_macros::Described;

@@ -5,7 +5,7 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::{self, Deserialize, Deserializer, Visitor};
 use serde_json::{Map, Value, json};
 
-use super::{Fallback, Rules};
+use super::{Fallback, Rules, foreign};
 use crate::schema::{self, Schema};
 use crate::{Call, Output, ToolError, ToolErrorKind};
 
@@ -21,6 +21,19 @@ pub trait Argument<'a, Written: ?Sized>: Deserialize<'a> + JsonSchema {}
 #[diagnostic::do_not_recommend]
 impl<'a, T: Deserialize<'a> + JsonSchema, Written: ?Sized> Argument<'a, Written> for T {}
 
+#[diagnostic::on_unimplemented(
+    message = "a model cannot supply a `{Self}`",
+    label = "not an argument type",
+    note = "if it is your own type, put `#[input]` on it too"
+)]
+pub trait FieldType<'a>: Deserialize<'a> + JsonSchema {}
+
+#[diagnostic::do_not_recommend]
+impl<'a, T: Deserialize<'a> + JsonSchema> FieldType<'a> for T {}
+
+/// Gives the fix ahead of the errors of serde and schemars, which suggest their own derives.
+pub const fn field_type<'a, T: FieldType<'a>>() {}
+
 /// A doc comment, which may hold a whole file, as a description.
 pub fn description(docs: &str) -> String {
     docs.replace('\u{feff}', "").replace("\r\n", "\n").trim().to_owned()
@@ -31,13 +44,14 @@ pub struct Parameters {
     properties: Map<String, Value>,
     order: Vec<&'static str>,
     required: Vec<&'static str>,
+    defaults: Map<String, Value>,
 }
 
 impl Parameters {
     #[expect(clippy::new_without_default, reason = "only generated code calls it")]
     pub fn new() -> Self {
-        let (properties, order, required) = Default::default();
-        Self { generator: schema::generator(), properties, order, required }
+        let (properties, order, required, defaults) = Default::default();
+        Self { generator: schema::generator(), properties, order, required, defaults }
     }
 
     pub fn with<'a, T: Argument<'a, Written>, Written: ?Sized>(
@@ -63,8 +77,10 @@ impl Parameters {
             property.insert("description".into(), description.into());
         }
         rules.transform(&mut property);
-        if !may_be_absent && matches!(rules.default, Fallback::None) {
-            self.required.push(name);
+        match rules.default {
+            Fallback::None if !may_be_absent => self.required.push(name),
+            Fallback::Written(value) => _ = self.defaults.insert(name.into(), value.to_json()),
+            Fallback::None | Fallback::OfType => {}
         }
         self.order.push(name);
         self.properties.insert(name.into(), property.to_value());
@@ -72,13 +88,19 @@ impl Parameters {
     }
 
     pub fn schema(mut self) -> Schema {
-        Schema::derived(json!({
+        let root = json!({
             "type": "object",
             "properties": self.properties,
             "required": self.required,
             "propertyOrder": self.order,
             "$defs": self.generator.take_definitions(false),
-        }))
+        });
+        let misfit = foreign::misfit_bound(&root, &root);
+        let schema = Schema::derived(root);
+        match misfit.or_else(|| foreign::misfit_default(&schema, self.defaults)) {
+            Some(problem) => schema.with_flaw(problem),
+            None => schema,
+        }
     }
 }
 

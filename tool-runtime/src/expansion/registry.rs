@@ -35,22 +35,18 @@ macro_rules! __not_a_tool {
     };
 }
 
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` has no tools",
-    label = "not a toolset",
-    note = "put `#[toolset]` on its `impl` block, or list `#[tool]` functions in `tools![]`"
-)]
-pub trait Methods: Send + Sync + 'static {
+/// A type with a `#[toolset]` block.
+pub trait HasToolset: Send + Sync + 'static {
     fn tools(this: Arc<Self>) -> Vec<Tool>;
 }
 
-impl<T: Methods> From<T> for Toolset {
+impl<T: HasToolset> From<T> for Toolset {
     fn from(value: T) -> Self {
         Arc::new(value).into()
     }
 }
 
-impl<T: Methods> From<Arc<T>> for Toolset {
+impl<T: HasToolset> From<Arc<T>> for Toolset {
     fn from(value: Arc<T>) -> Self {
         T::tools(value).into_iter().collect()
     }

@@ -1,6 +1,7 @@
 //! What `#[arg(..)]` says about a value.
 
 use schemars::transform::Transform;
+use serde_json::Value;
 
 use super::Literal;
 
@@ -28,7 +29,7 @@ pub struct Bound {
 #[derive(Clone, Copy)]
 pub struct Limit {
     pub(super) option: &'static str,
-    keyword: &'static str,
+    pub(super) keyword: &'static str,
     pub(super) measure: Measure,
     pub(super) is_lower: bool,
 }
@@ -50,6 +51,15 @@ impl Limit {
     pub const MIN_ITEMS: Self = Self::new("min_items", "minItems", Measure::Items, true);
     pub const MAX_ITEMS: Self = Self::new("max_items", "maxItems", Measure::Items, false);
     pub const PATTERN: Self = Self::new("pattern", "pattern", Measure::Spelling, false);
+    pub(super) const ALL: [Self; 7] = [
+        Self::MIN,
+        Self::MAX,
+        Self::MIN_LENGTH,
+        Self::MAX_LENGTH,
+        Self::MIN_ITEMS,
+        Self::MAX_ITEMS,
+        Self::PATTERN,
+    ];
 
     const fn new(
         option: &'static str,
@@ -72,6 +82,13 @@ impl Transform for Rules {
         }
         for Bound { limit, value, .. } in self.bounds {
             schema.insert(limit.keyword.into(), value.to_json());
+            // A decimal may also come as a string, which no numeric bound would hold.
+            if let (Measure::Amount, Some(Value::Array(types))) =
+                (limit.measure, schema.get_mut("type"))
+                && types.contains(&"number".into())
+            {
+                types.retain(|name| name != "string");
+            }
         }
     }
 }

@@ -30,6 +30,8 @@ struct Inner {
     canonical: Value,
     /// Comes from Rust types, where a missing optional value and `null` mean the same.
     derived: bool,
+    /// Why it cannot stand for a tool's arguments, if its maker found a reason.
+    flaw: Option<Problem>,
     validator: OnceLock<Result<Validator, Problem>>,
     plain: OnceLock<String>,
     strict: [OnceLock<Result<Strict, Problem>>; 2],
@@ -59,7 +61,14 @@ impl Schema {
 
     fn new(canonical: Value, derived: bool) -> Self {
         let (validator, plain, strict) = Default::default();
-        Self(Arc::new(Inner { canonical, derived, validator, plain, strict }))
+        Self(Arc::new(Inner { canonical, derived, flaw: None, validator, plain, strict }))
+    }
+
+    /// The same schema, which then fails [`verify_as_arguments`](Self::verify_as_arguments).
+    pub(crate) fn with_flaw(self, flaw: Problem) -> Self {
+        let (validator, plain, strict) = Default::default();
+        let (canonical, derived) = (self.0.canonical.clone(), self.0.derived);
+        Self(Arc::new(Inner { canonical, derived, flaw: Some(flaw), validator, plain, strict }))
     }
 
     /// The schema as JSON text, for targets that take all of JSON Schema.
@@ -105,7 +114,8 @@ impl Schema {
     /// Checks that this schema can stand for a tool's arguments on any provider.
     pub(crate) fn verify_as_arguments(&self) -> Result<(), Problem> {
         self.validator().map_err(Problem::clone)?;
-        validate::argument_root(&self.0.canonical)
+        validate::argument_root(&self.0.canonical)?;
+        self.0.flaw.clone().map_or(Ok(()), Err)
     }
 
     /// Whether every valid value is an object of one shape.

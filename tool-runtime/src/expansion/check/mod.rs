@@ -48,19 +48,15 @@ pub const fn context(shape: &Shape) -> Option<Message> {
     }
 }
 
-impl Shape {
-    /// The word for this enum's variant of that name in Rust.
-    pub const fn variant(&self, name: &str) -> Literal {
-        if let Self::Union(branches) = self.bare() {
-            each!(branch in branches => {
-                if let Self::Word { wire, rust } = branch && same(rust, name) {
-                    return Literal::Text(wire);
-                }
-            });
+/// The word that an enum's variant of that name in Rust is read from.
+pub const fn word(shape: &Shape, variant: &str) -> Option<Literal> {
+    let Shape::Union(branches) = shape.bare() else { return None };
+    each!(branch in branches => {
+        if let Shape::Word { wire, rust } = branch && same(rust, variant) {
+            return Some(Literal::Text(wire));
         }
-        let fix = "` is not a plain variant of an `#[input]` enum; write the value as in JSON";
-        panic!("{}", Message::of(&["`", name, fix]).as_str())
-    }
+    });
+    None
 }
 
 const fn same(left: &str, right: &str) -> bool {
