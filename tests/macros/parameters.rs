@@ -236,3 +236,27 @@ fn rules_that_the_compiler_cannot_check_are_refused_by_verify() {
         assert!(["take", "value", cause].iter().all(|part| error.contains(part)), "{error}");
     }
 }
+
+#[tokio::test]
+async fn capitals_may_be_a_variant_or_a_constant() {
+    #[input]
+    #[derive(Debug)]
+    #[expect(clippy::upper_case_acronyms)]
+    enum Currency {
+        USD,
+    }
+    impl Currency {
+        const MOST: u8 = 9;
+        const USUAL_AMOUNT: u8 = 5;
+    }
+    /// Pay.
+    #[tool]
+    async fn pay(
+        #[arg(undocumented, default = Currency::USUAL_AMOUNT, max = Currency::MOST)] amount: u8,
+        #[arg(undocumented, default = Currency::USD)] currency: Currency,
+    ) -> String {
+        format!("{amount} {currency:?}")
+    }
+    assert_eq!(call(&tools![pay], json!({})).await.unwrap(), "5 USD");
+    assert_eq!(schema(&tools![pay])["properties"]["amount"]["maximum"], 9);
+}

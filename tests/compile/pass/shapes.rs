@@ -1,4 +1,4 @@
-#![expect(dead_code, reason = "only the types matter")]
+#![expect(dead_code, unused_variables, reason = "only the types matter")]
 
 use std::collections::HashMap;
 

@@ -68,7 +68,7 @@ pub(super) fn declare(
 pub(super) fn look_up(path: &Path) -> TokenStream {
     let span = path.segments.last().map_or(path.span(), |last| last.ident.span());
     if path.segments.last().is_some_and(|last| is_macro_name(&last.ident)) {
-        return quote_spanned!(at(span)=> { let _ = #path; __rt::entry::<#path, _>() });
+        return quote_spanned!(at(span)=> __rt::entry::<#path, _>());
     }
     // The inner import hides the outer one only if the function is a tool.
     let key = quote_spanned!(span=> __key!());

@@ -239,7 +239,7 @@ fn schemars_bounds(attributes: &[Attribute]) -> Vec<Bound> {
                 limits.into_iter().filter(|limit| ["min", "max"].contains(&&*limit.key.text));
             bounds.extend(limits.map(|limit| Bound {
                 option: Ident::new(&format!("{}{ending}", limit.key.text), limit.key.span),
-                literal: limit.literal,
+                literal: limit.literal.into_amount(),
             }));
         }
     }

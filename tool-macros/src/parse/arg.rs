@@ -66,7 +66,7 @@ impl Arg {
                 self.undocumented = Some(option);
             }
             _ => {
-                let literal = meta.value()?.parse()?;
+                let literal = meta.value()?.parse::<Literal>()?.into_amount();
                 if option == "pattern" {
                     check_pattern(&literal)?;
                 }

@@ -35,6 +35,16 @@ pub(crate) struct Entry {
     pub(crate) literal: Literal,
 }
 
+impl Literal {
+    /// For places where only a number makes sense, so that `Page::SIZE` is no variant.
+    pub(crate) fn into_amount(mut self) -> Self {
+        if let Value::Variant(path) = self.value {
+            self.value = Value::Constant(path);
+        }
+        self
+    }
+}
+
 impl Parse for Literal {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
         let mut cursor = input.cursor();
@@ -96,9 +106,14 @@ fn named(path: Path, input: ParseStream<'_>) -> Result<Value> {
         syn::parenthesized!(content in input);
         return content.parse();
     }
-    let last = path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
-    let is_variant = path.segments.len() > 1 && last.contains(char::is_lowercase);
-    Ok(if is_variant { Value::Variant(path) } else { Value::Constant(path) })
+    Ok(if is_variant(&path) { Value::Variant(path) } else { Value::Constant(path) })
+}
+
+/// Goes by Rust's naming conventions: `Currency::USD`, but not `u8::MAX` or `Page::MAX_SIZE`.
+fn is_variant(path: &Path) -> bool {
+    let names: Vec<String> = path.segments.iter().map(|part| part.ident.to_string()).collect();
+    let [.., owner, name] = names.as_slice() else { return false };
+    owner != "Self" && owner.starts_with(char::is_uppercase) && !name.contains('_')
 }
 
 /// `key = value` or `key: value`, separated by commas. A key is a name or a string.

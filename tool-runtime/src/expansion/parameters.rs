@@ -11,7 +11,7 @@ use crate::{Call, Output, ToolError, ToolErrorKind};
 
 /// `Written` is the type to name in the error: `T` where `Self` is the `Box<T>` behind a `&T`.
 #[diagnostic::on_unimplemented(
-    message = "a model cannot supply a `{Written}`",
+    message = "a model cannot supply `{Written}`",
     label = "not an argument type",
     note = "if it is your own type, put `#[input]` on it; if the app supplies it, put `#[context]` on the parameter",
     note = "another crate's type needs `Deserialize` and `JsonSchema`: look for a `serde` feature of that crate, and a feature of `schemars` named after it"
@@ -22,7 +22,7 @@ pub trait Argument<'a, Written: ?Sized>: Deserialize<'a> + JsonSchema {}
 impl<'a, T: Deserialize<'a> + JsonSchema, Written: ?Sized> Argument<'a, Written> for T {}
 
 #[diagnostic::on_unimplemented(
-    message = "a model cannot supply a `{Self}`",
+    message = "a model cannot supply `{Self}`",
     label = "not an argument type",
     note = "if it is your own type, put `#[input]` on it too"
 )]

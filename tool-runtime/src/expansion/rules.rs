@@ -77,18 +77,24 @@ impl Rules {
 
 impl Transform for Rules {
     fn transform(&mut self, schema: &mut schemars::Schema) {
+        if self.bounds.iter().any(|bound| matches!(bound.limit.measure, Measure::Amount)) {
+            keep_to_numbers(schema);
+        }
         if let Fallback::Written(value) = self.default {
             schema.insert("default".into(), value.to_json());
         }
         for Bound { limit, value, .. } in self.bounds {
             schema.insert(limit.keyword.into(), value.to_json());
-            // A decimal may also come as a string, which no numeric bound would hold.
-            if let (Measure::Amount, Some(Value::Array(types))) =
-                (limit.measure, schema.get_mut("type"))
-                && types.contains(&"number".into())
-            {
-                types.retain(|name| name != "string");
-            }
         }
+    }
+}
+
+/// A decimal may also come as a string, which would slip past `min` and `max`.
+fn keep_to_numbers(schema: &mut schemars::Schema) {
+    if let Some(Value::Array(types)) = schema.get_mut("type")
+        && types.contains(&"number".into())
+    {
+        types.retain(|name| name != "string");
+        schema.remove("pattern");
     }
 }
