@@ -27,12 +27,12 @@ struct Inner {
 }
 
 /// Who is calling. Empty for a direct call.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Origin {
     pub(crate) id: String,
     pub(crate) key: OnceLock<String>,
     pub(crate) conversation: Option<Arc<str>>,
-    pub(crate) earlier_calls: u32,
+    pub(crate) earlier_calls: OnceLock<u32>,
     pub(crate) context: Context,
     pub(crate) cancellation: Option<CancellationToken>,
     pub(crate) progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
@@ -98,7 +98,7 @@ impl Call {
     ///
     /// A tool that keeps state per conversation can tell from it that the state was lost.
     pub fn earlier_calls(&self) -> u32 {
-        self.0.origin.earlier_calls
+        self.0.origin.earlier_calls.get().copied().unwrap_or(0)
     }
 
     /// All arguments, as an object.
@@ -173,10 +173,9 @@ impl Call {
         }
     }
 
-    /// What the caller supplied, for a run that this call starts.
     #[cfg(feature = "agent")]
-    pub(crate) fn caller_context(&self) -> &Context {
-        &self.0.origin.context
+    pub(crate) fn origin(&self) -> &Origin {
+        &self.0.origin
     }
 }
 

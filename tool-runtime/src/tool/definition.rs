@@ -95,7 +95,7 @@ pub struct DefinitionError {
 }
 
 impl DefinitionError {
-    pub(super) fn new(tool: &str, message: impl Into<String>) -> Self {
+    pub(crate) fn new(tool: &str, message: impl Into<String>) -> Self {
         Self { tool: tool.to_owned(), problem: Problem::new("", message) }
     }
 }

@@ -1,0 +1,93 @@
+//! Answers of the app's own type.
+
+use std::borrow::Cow;
+
+use schemars::{JsonSchema, SchemaGenerator, json_schema};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::Reply;
+use crate::conversation::{Conversation, Finish, Message, Part};
+use crate::schema::Schema;
+use crate::tool::Content;
+
+/// A finished answer of the type `T`: see [`Run::answer`](crate::Run::answer).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Answer<T> {
+    /// The answer, which has passed `T`'s schema.
+    pub value: T,
+    /// The reply that it was read from, with the conversation and usage.
+    pub reply: Reply,
+}
+
+/// The form that a run's answer must have.
+#[derive(Clone)]
+pub(super) struct Format {
+    pub(super) schema: Schema,
+    /// Providers want an object, so any other type travels under the key `value`.
+    wrapped: bool,
+    parses: fn(Value) -> Result<(), String>,
+}
+
+struct Wrapped<T>(T);
+
+impl<T: JsonSchema> JsonSchema for Wrapped<T> {
+    fn schema_name() -> Cow<'static, str> {
+        "Answer".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> schemars::Schema {
+        json_schema!({"type": "object", "properties": {"value": generator.subschema_for::<T>()}, "required": ["value"]})
+    }
+}
+
+impl Format {
+    pub(super) fn of<T: DeserializeOwned + JsonSchema>() -> Self {
+        let bare = Schema::of::<T>();
+        let wrapped = !bare.is_object();
+        let schema = if wrapped { Schema::of::<Wrapped<T>>() } else { bare };
+        Self { schema, wrapped, parses: |value| parse::<T>(value).map(drop) }
+    }
+
+    /// For a provider that cannot enforce the schema.
+    pub(super) fn instruction(&self) -> String {
+        format!(
+            "Give your final answer as JSON alone, matching this schema: {}",
+            self.schema.json()
+        )
+    }
+
+    /// The answer as a value that parses, or what is wrong with it.
+    pub(super) fn read(
+        &self,
+        finish: &Finish,
+        conversation: &Conversation,
+    ) -> Result<Value, String> {
+        let last_text = || {
+            let parts = conversation.last_reply().iter().flat_map(Message::parts);
+            parts.rev().find_map(|part| match part {
+                Part::Content(Content::Text { text }) => Some(text),
+                _ => None,
+            })
+        };
+        let text = match finish {
+            Finish::Tool(text) if self.wrapped => format!(r#"{{"value":{text}}}"#),
+            Finish::Tool(text) => text.clone(),
+            Finish::Model => last_text().unwrap_or_default(),
+        };
+        let fenced = text.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+        let json = fenced.map_or(&*text, |inner| inner.trim_start_matches("json"));
+        let mut value =
+            serde_json::from_str(json).map_err(|error| format!("it is not JSON ({error})"))?;
+        self.schema.check(&mut value).map_err(|problems| {
+            problems.iter().take(50).map(ToString::to_string).collect::<Vec<_>>().join("; ")
+        })?;
+        let value = if self.wrapped { value["value"].take() } else { value };
+        (self.parses)(value.clone()).map(|()| value)
+    }
+}
+
+pub(super) fn parse<T: DeserializeOwned>(value: Value) -> Result<T, String> {
+    serde_path_to_error::deserialize(value).map_err(|error| error.to_string())
+}

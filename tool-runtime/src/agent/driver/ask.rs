@@ -1,0 +1,208 @@
+//! One turn: a request, tried until it gives a reply or cannot.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tracing::{Instrument, Span};
+use uuid::Uuid;
+
+use super::Driver;
+use super::early::EarlyCalls;
+use super::scope::Scope;
+use crate::agent::events::{Event, Happening};
+use crate::agent::trace;
+use crate::conversation::{ApiError, ApiErrorKind, Declaration, ErrorKind, Stop, Turn};
+use crate::provider::{self, Delta, Request, ToolChoice};
+use crate::schema::Schema;
+
+/// After this many, nothing is strict.
+const MAX_RETREATS: u8 = 2;
+
+#[derive(Default)]
+pub(super) struct State {
+    /// How often the server has found the strict schemas too complex.
+    pub(super) retreats: u8,
+    declaration: Option<Arc<Declaration>>,
+    /// The answer's schema has been put into words.
+    instructed: bool,
+    /// A reply has been kept, so forcing has had its turn.
+    replied: bool,
+}
+
+impl Driver {
+    pub(super) async fn ask(&mut self, scope: &Arc<Scope>) -> Result<(), ErrorKind> {
+        let (mut retries, mut attempt, mut retreated) = (0, 0, false);
+        loop {
+            self.declare(scope, retreated)?;
+            let key = Uuid::new_v4().to_string();
+            let error = match self.attempt(scope, &key).await? {
+                Ok(turn) => {
+                    self.receive(turn, &key);
+                    return Ok(());
+                }
+                Err(error) => error,
+            };
+            self.early = EarlyCalls::default();
+            let delay = if error.kind == ApiErrorKind::SchemaTooComplex && self.retreat() {
+                retreated = true;
+                Some(Duration::ZERO)
+            } else {
+                retries += 1;
+                provider::delay(&error, retries - 1).filter(|_| retries <= self.options.retries)
+            };
+            let Some(delay) = delay else { return Err(ErrorKind::Api(error)) };
+            attempt += 1;
+            tracing::warn!(attempt, ?delay, kind = %error.kind, request = error.request_id, "asking the model again");
+            self.events.send(|| Event::Retry { attempt, delay, reason: error.to_string() });
+            tokio::time::sleep(delay).await;
+        }
+    }
+
+    /// The answer's schema, while the provider enforces it.
+    fn enforced_answer(&self) -> Option<&Schema> {
+        let schema = self.format.as_ref().map(|format| &format.schema);
+        schema.filter(|schema| {
+            self.asking.retreats < MAX_RETREATS && self.agent.core.provider.enforces(schema)
+        })
+    }
+
+    /// Makes less of the next request strict, if anything is.
+    fn retreat(&mut self) -> bool {
+        let prefix = self.machine.conversation().prefix();
+        let has_strict =
+            prefix.is_some_and(|prefix| prefix.declaration.tools.iter().any(|tool| tool.strict));
+        let can =
+            has_strict && self.asking.retreats <= MAX_RETREATS || self.enforced_answer().is_some();
+        if can {
+            self.asking.retreats += 1;
+            self.asking.declaration = None;
+        }
+        can
+    }
+
+    fn declare(&mut self, scope: &Scope, retreated: bool) -> Result<(), ErrorKind> {
+        let (core, answer) = (Arc::clone(&self.agent.core), self.enforced_answer().cloned());
+        let declaration = match self.asking.declaration.take() {
+            Some(known) => known,
+            None if scope.has_all_tools && self.format.is_none() => {
+                core.declaration(self.asking.retreats)?
+            }
+            None => {
+                let declaration =
+                    core.provider.declare(&scope.tools, answer.as_ref(), self.asking.retreats)?;
+                trace::not_strict(&declaration);
+                Arc::new(declaration)
+            }
+        };
+        if let Some(format) =
+            self.format.as_ref().filter(|_| answer.is_none() && !self.asking.instructed)
+        {
+            self.asking.instructed = true;
+            self.say(format.instruction());
+        }
+        let announce = |added: &[&str], removed: &[&str]| {
+            let added: Vec<_> = added.iter().filter_map(|name| scope.tools.get(name)).collect();
+            core.provider.announce(&added, removed)
+        };
+        self.machine.declare(
+            &declaration,
+            self.options.system.as_ref(),
+            retreated || answer.is_some(),
+            announce,
+        );
+        self.asking.declaration = Some(declaration);
+        Ok(())
+    }
+
+    fn tool_choice(&self) -> &ToolChoice {
+        let choice = &self.options.tool_choice;
+        // A resumed run has had its forced turn, unless the choice is its own.
+        let has_had_turn = || {
+            let is_inherited = !self.prompted && *choice == self.agent.options.tool_choice;
+            self.asking.replied || is_inherited && self.machine.conversation().is_underway()
+        };
+        if choice.is_forced() && !self.options.choice_lasts && has_had_turn() {
+            &ToolChoice::Auto
+        } else {
+            choice
+        }
+    }
+
+    fn encode(&self, span: &Span) -> Result<reqwest::Request, ErrorKind> {
+        let conversation = self.machine.conversation();
+        let mut prefix = conversation.prefix().expect("the tools are declared before each request");
+        prefix.messages.extend(self.machine.amendment());
+        let request = Request {
+            options: &self.options.model,
+            system: prefix.system,
+            tools: prefix.declaration,
+            tool_choice: self.tool_choice(),
+            messages: prefix.messages,
+            answer: self.enforced_answer(),
+            state: conversation.provider_state(),
+            stale_thinking: prefix.stale_thinking,
+        };
+        if self.options.trace_content {
+            trace::request_content(span, &request);
+        }
+        let mut encoded = self.agent.core.provider.encode(&request)?;
+        for (name, value) in &self.options.headers {
+            provider::add_header(encoded.headers_mut(), name, value)?;
+        }
+        Ok(encoded)
+    }
+
+    async fn attempt(
+        &mut self,
+        scope: &Arc<Scope>,
+        key: &str,
+    ) -> Result<Result<Turn, ApiError>, ErrorKind> {
+        let (run, provider) = (Span::current(), &*self.agent.core.provider);
+        let span = trace::chat(provider, self.machine.conversation().id());
+        let request = self.encode(&span)?;
+        self.early = EarlyCalls::with_room(if self.options.start_early {
+            self.machine.room_for_early_calls()
+        } else {
+            0
+        });
+        let mut listener = |delta: Delta<'_>| {
+            self.events.send(|| Happening::of_delta(delta));
+            if let Delta::CallComplete { id, name, arguments } = delta {
+                self.early.offer(scope, &run, key, [id, name, arguments]);
+            }
+        };
+        let exchange = provider::exchange(
+            provider,
+            &self.options.http,
+            request,
+            self.options.idle_timeout,
+            &mut listener,
+        );
+        let outcome = exchange.instrument(span.clone()).await;
+        match &outcome {
+            Ok(turn) => trace::turn(&span, turn, self.options.trace_content),
+            Err(error) => trace::failure(&span, &error.kind),
+        }
+        Ok(outcome)
+    }
+
+    fn receive(&mut self, turn: Turn, key: &str) {
+        let (usage, stop) = (turn.usage, turn.stop.clone());
+        self.ledger.report_to_callers((
+            usage,
+            self.options.budget.cost.map(|(_, prices)| usage.cost(&prices)),
+        ));
+        self.events.send(|| Event::Usage(usage));
+        let kept = self.machine.receive(turn, key);
+        self.asking.replied |= kept;
+        self.machine
+            .calls()
+            .for_each(|call| self.events.send(|| Event::CallRequested(call.clone())));
+        if stop != Stop::ToolUse {
+            self.early = EarlyCalls::default();
+        }
+        if let (Stop::Discarded(reason), Some(attempt)) = (stop, self.machine.asks_again()) {
+            self.events.send(|| Event::Retry { attempt, delay: Duration::ZERO, reason });
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! A run as a stream of events.
+
+use std::convert::Infallible;
+use std::fmt;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use futures_util::{FutureExt, Stream, StreamExt};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+
+use super::Reply;
+use crate::conversation::{Error, ToolCall, Usage};
+use crate::provider::Delta;
+use crate::tool::{Output, Progress, ToolError};
+
+/// Something that happens during a run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Event<T = Reply> {
+    /// More of the model's text.
+    Text(String),
+    /// More of its thinking.
+    Thinking(String),
+    /// The model has begun to write a call.
+    CallStarted {
+        /// The call's id.
+        id: String,
+        /// The tool's name.
+        name: String,
+    },
+    /// More of a call's arguments.
+    CallArguments {
+        /// The call's id.
+        id: String,
+        /// The next piece of JSON text.
+        fragment: String,
+    },
+    /// The reply is complete, and asks for this call.
+    CallRequested(ToolCall),
+    /// A running tool reports progress.
+    CallProgress {
+        /// The call's id.
+        id: String,
+        /// What it reports.
+        progress: Progress,
+    },
+    /// A call has its result, as the model will get it.
+    CallResult {
+        /// The call's id.
+        id: String,
+        /// The tool's name.
+        name: String,
+        /// The result.
+        result: Result<Output, ToolError>,
+    },
+    /// A reply has ended, and used this much.
+    Usage(Usage),
+    /// The model is asked again. Discard what has been shown of its current reply.
+    Retry {
+        /// 1 for the first retry of a request.
+        attempt: u32,
+        /// The wait before it.
+        delay: Duration,
+        /// What went wrong.
+        reason: String,
+    },
+    /// The last event of a run that did not fail: what awaiting the run would have given.
+    Done(T),
+}
+
+/// Any event but the last.
+pub(super) type Happening = Event<Infallible>;
+
+impl Happening {
+    pub(super) fn of_delta(delta: Delta<'_>) -> Option<Self> {
+        Some(match delta {
+            Delta::Text(text) => Self::Text(text.into()),
+            Delta::Thinking(text) => Self::Thinking(text.into()),
+            Delta::CallStarted { id, name } => {
+                Self::CallStarted { id: id.into(), name: name.into() }
+            }
+            Delta::CallArguments { id, fragment } => {
+                Self::CallArguments { id: id.into(), fragment: fragment.into() }
+            }
+            Delta::CallComplete { .. } => return None,
+        })
+    }
+
+    fn widen<T>(self) -> Event<T> {
+        match self {
+            Self::Text(text) => Event::Text(text),
+            Self::Thinking(text) => Event::Thinking(text),
+            Self::CallStarted { id, name } => Event::CallStarted { id, name },
+            Self::CallArguments { id, fragment } => Event::CallArguments { id, fragment },
+            Self::CallRequested(call) => Event::CallRequested(call),
+            Self::CallProgress { id, progress } => Event::CallProgress { id, progress },
+            Self::CallResult { id, name, result } => Event::CallResult { id, name, result },
+            Self::Usage(usage) => Event::Usage(usage),
+            Self::Retry { attempt, delay, reason } => Event::Retry { attempt, delay, reason },
+        }
+    }
+}
+
+/// Where a run's events go. If nobody listens, they are not even made.
+#[derive(Clone, Default)]
+pub(super) struct Sink(Option<UnboundedSender<Happening>>);
+
+impl Sink {
+    pub(super) fn is_open(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub(super) fn send<E: Into<Option<Happening>>>(&self, event: impl FnOnce() -> E) {
+        if let Some(listener) = &self.0
+            && let Some(event) = event().into()
+        {
+            let _ = listener.send(event);
+        }
+    }
+}
+
+/// The events of a run, made by [`Run::stream`](crate::Run::stream).
+///
+/// The last item is [`Event::Done`] or the run's error. The run moves on only while this is read,
+/// and dropping this cancels it.
+#[must_use = "a run does nothing until its events are read"]
+pub struct Events<T = Reply> {
+    happenings: UnboundedReceiver<Happening>,
+    run: Option<BoxFuture<'static, Result<T, Error>>>,
+    ending: Option<Box<Result<T, Error>>>,
+}
+
+impl<T> Events<T> {
+    pub(super) fn new(start: impl FnOnce(Sink) -> BoxFuture<'static, Result<T, Error>>) -> Self {
+        let (sender, happenings) = unbounded_channel();
+        Self { happenings, run: Some(start(Sink(Some(sender)))), ending: None }
+    }
+
+    /// The next event, or `None` after the last.
+    pub async fn next(&mut self) -> Option<Result<Event<T>, Error>> {
+        StreamExt::next(self).await
+    }
+}
+
+impl<T> Stream for Events<T> {
+    type Item = Result<Event<T>, Error>;
+
+    fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        let this = self.get_mut();
+        if this.happenings.is_empty()
+            && let Some(run) = &mut this.run
+            && let Poll::Ready(ending) = run.poll_unpin(cx)
+        {
+            (this.run, this.ending) = (None, Some(Box::new(ending)));
+            this.happenings.close();
+        }
+        match this.happenings.poll_recv(cx) {
+            Poll::Ready(Some(event)) => Poll::Ready(Some(Ok(event.widen()))),
+            Poll::Ready(None) if this.run.is_none() => {
+                Poll::Ready(this.ending.take().map(|ending| ending.map(Event::Done)))
+            }
+            _ => Poll::Pending,
+        }
+    }
+}
+
+impl<T> fmt::Debug for Events<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Events").finish_non_exhaustive()
+    }
+}

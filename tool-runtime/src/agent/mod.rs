@@ -1,0 +1,130 @@
+//! The agent: a tokio driver of the state machine, and what an app sees of it.
+
+mod answer;
+mod claims;
+mod driver;
+mod events;
+mod handle;
+mod hooks;
+mod options;
+mod reply;
+mod run;
+mod subagent;
+mod trace;
+
+use std::fmt;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+pub use answer::Answer;
+pub use claims::ClaimStore;
+pub use events::{Event, Events};
+pub use handle::RunHandle;
+pub use hooks::{Hook, Verdict};
+use options::Options;
+pub use reply::Reply;
+pub use run::{Outcome, Run};
+
+use crate::conversation::{Conversation, Declaration, ErrorKind, Prompt};
+use crate::provider::Provider;
+use crate::tool::Toolset;
+
+type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// A model with tools. Cheap to clone, and meant to be shared by all of a server's requests.
+///
+/// ```no_run
+/// # use tool_runtime::{Agent, Anthropic, Toolset};
+/// # async fn example(tools: Toolset) -> Result<(), tool_runtime::Error> {
+/// let agent = Agent::new(Anthropic::from_env("claude-sonnet-5-6")?, tools).max_turns(10);
+/// let reply = agent.run("What is open at BioTech IL?").await?;
+/// let follow_up = agent.resume(reply.conversation()).prompt("And which closes first?").await?;
+/// println!("{follow_up}");
+/// # Ok(()) }
+/// ```
+///
+/// Every option can also be set on a single [`Run`].
+#[derive(Clone)]
+pub struct Agent {
+    core: Arc<Core>,
+    options: Arc<Options>,
+}
+
+/// What all clones of an agent share, whatever their options.
+struct Core {
+    provider: Box<dyn Provider>,
+    tools: Toolset,
+    verified: OnceLock<Result<(), ErrorKind>>,
+    /// How often the server has found the strict schemas too complex.
+    retreats: AtomicU8,
+    /// All of the tools, as last declared, and after how many retreats.
+    declared: Mutex<Option<(u8, Arc<Declaration>)>>,
+}
+
+impl Agent {
+    /// An agent that asks `provider` and may call `tools`.
+    pub fn new(provider: impl Provider, tools: impl Into<Toolset>) -> Self {
+        let (verified, retreats, declared) = Default::default();
+        let core = Core {
+            provider: Box::new(provider),
+            tools: tools.into(),
+            verified,
+            retreats,
+            declared,
+        };
+        Self { core: Arc::new(core), options: Arc::default() }
+    }
+
+    /// Starts a conversation. Await the run for the answer, or read it as a [stream](Run::stream).
+    pub fn run(&self, prompt: impl Into<Prompt>) -> Run {
+        self.resume(Conversation::new()).prompt(prompt)
+    }
+
+    /// Goes on from where a conversation stopped. Add a [`prompt`](Run::prompt) for a follow-up.
+    pub fn resume(&self, conversation: impl Into<Conversation>) -> Run {
+        Run::new(self.clone(), conversation.into())
+    }
+
+    /// Its tools.
+    pub fn tools(&self) -> &Toolset {
+        &self.core.tools
+    }
+
+    fn options_mut(&mut self) -> &mut Options {
+        Arc::make_mut(&mut self.options)
+    }
+
+    options::setters!();
+}
+
+impl Core {
+    fn verify(&self) -> Result<(), ErrorKind> {
+        self.verified.get_or_init(|| Ok(self.tools.verify()?)).clone()
+    }
+
+    /// All of the tools, written once for all conversations.
+    fn declaration(&self, retreats: u8) -> Result<Arc<Declaration>, ErrorKind> {
+        let mut declared = lock(&self.declared);
+        if let Some((_, declaration)) = declared.as_ref().filter(|(after, _)| *after == retreats) {
+            return Ok(Arc::clone(declaration));
+        }
+        let declaration = Arc::new(self.provider.declare(&self.tools, None, retreats)?);
+        trace::not_strict(&declaration);
+        self.retreats.fetch_max(retreats, Relaxed);
+        Ok(Arc::clone(&declared.insert((retreats, declaration)).1))
+    }
+}
+
+/// No lock here is held while anything that could leave its data half changed runs.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl fmt::Debug for Agent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut out = f.debug_struct("Agent");
+        out.field("model", &self.core.provider.model())
+            .field("tools", self.tools())
+            .finish_non_exhaustive()
+    }
+}

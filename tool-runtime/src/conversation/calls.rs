@@ -1,0 +1,180 @@
+//! The calls of the last reply, from the model's request to their results.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Conversation;
+use super::message::result_block;
+use crate::tool::{CallLimits, Output, ToolError, ToolErrorKind};
+
+/// A call that the model asked for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ToolCall {
+    /// Its id, unique in the conversation.
+    pub id: String,
+    /// The tool's name.
+    pub name: String,
+    /// The arguments as JSON text.
+    pub arguments: String,
+    /// See [`Call::idempotency_key`](crate::Call::idempotency_key).
+    pub key: String,
+}
+
+impl ToolCall {
+    /// The same for two calls that ask for the same thing, however they are spelt.
+    pub(super) fn signature(&self) -> (String, String) {
+        let parsed = serde_json::from_str(&self.arguments).map(|mut arguments: Value| {
+            arguments.sort_all_objects();
+            arguments.to_string()
+        });
+        (self.name.clone(), parsed.unwrap_or_else(|_| self.arguments.clone()))
+    }
+}
+
+/// What to do with a call that waits for approval.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Decision {
+    /// Run it with the arguments that were shown.
+    Approve,
+    /// Run it with these arguments, if they pass the schema and the hooks. The model is told.
+    ApproveWith(Value),
+    /// Do not run it, and give the model this reason.
+    Deny(String),
+    /// Do not run it; this is its result, from a person or another system.
+    Answer(Result<Output, ToolError>),
+}
+
+/// A decision for a call that does not wait for one, or that now has other arguments.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("call {0} is not waiting for a decision on those arguments")]
+pub struct NotPending(String);
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct OpenCall {
+    /// With the arguments that the model, or the person who edited them, proposed.
+    pub(super) call: ToolCall,
+    pub(super) stage: Stage,
+    /// The provider's toolset that the tool belongs to, which the result has to name.
+    pub(super) toolset: Option<String>,
+    /// What hooks made of the arguments.
+    pub(super) rewritten: Option<String>,
+    /// It has waited for approval, so it needs one even if the rules have changed since.
+    pub(super) needs_approval: bool,
+    /// The exact arguments that were approved.
+    pub(super) approved: Option<String>,
+    pub(super) edited: bool,
+    /// How often it was claimed. Each attempt has its own claim.
+    pub(super) claims: u32,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub(super) enum Stage {
+    New,
+    AwaitingApproval(Schedule),
+    Ready(Schedule),
+    Started(Schedule),
+    /// It will not run, and gets this result once it is claimed.
+    Decided {
+        result: String,
+        by_app: bool,
+    },
+    Done {
+        result: String,
+    },
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Schedule {
+    pub(super) read_only: bool,
+    pub(super) repeatable: bool,
+    pub(super) overlaps: bool,
+}
+
+impl OpenCall {
+    pub(super) fn new(call: ToolCall, toolset: Option<String>) -> Self {
+        let (rewritten, needs_approval, approved, edited, claims) = Default::default();
+        Self {
+            call,
+            stage: Stage::New,
+            toolset,
+            rewritten,
+            needs_approval,
+            approved,
+            edited,
+            claims,
+        }
+    }
+
+    /// The arguments that it would run with.
+    pub(super) fn arguments(&self) -> &str {
+        self.rewritten.as_deref().unwrap_or(&self.call.arguments)
+    }
+
+    pub(super) fn result(&self) -> Option<&str> {
+        match &self.stage {
+            Stage::Done { result } => Some(result),
+            _ => None,
+        }
+    }
+
+    pub(super) fn encode(&self, outcome: &Result<Output, ToolError>) -> String {
+        let note = self
+            .edited
+            .then(|| format!("(The user changed the arguments to {})", self.call.arguments));
+        result_block(&self.call.id, self.toolset.as_deref(), outcome, note.as_deref())
+    }
+
+    fn pending(&self) -> Option<ToolCall> {
+        let shown = || ToolCall { arguments: self.arguments().to_owned(), ..self.call.clone() };
+        matches!(self.stage, Stage::AwaitingApproval(_)).then(shown)
+    }
+
+    fn decide(&mut self, decision: Decision) {
+        let outcome = match decision {
+            Decision::Approve => None,
+            Decision::ApproveWith(arguments) => {
+                (self.call.arguments, self.rewritten, self.edited) =
+                    (arguments.to_string(), None, true);
+                None
+            }
+            Decision::Deny(reason) => {
+                Some(Err(not_run(format!("the user denied this call. {reason}").trim_end())))
+            }
+            Decision::Answer(outcome) => Some(outcome),
+        };
+        if let Some(outcome) = outcome {
+            let outcome = CallLimits::default().for_model(&self.call.name, outcome);
+            self.stage = Stage::Decided { result: self.encode(&outcome), by_app: true };
+        } else {
+            (self.approved, self.stage) = (Some(self.arguments().to_owned()), Stage::New);
+        }
+    }
+}
+
+pub(super) fn not_run(why: &str) -> ToolError {
+    ToolError::of(ToolErrorKind::Refused, format!("Not run: {why}"))
+}
+
+impl Conversation {
+    /// The calls that wait for a decision, with the arguments that they would run with.
+    pub fn pending(&self) -> Vec<ToolCall> {
+        self.0.calls.iter().filter_map(OpenCall::pending).collect()
+    }
+
+    /// Records a decision on one of the [`pending`](Self::pending) calls. It takes effect when the
+    /// conversation is resumed.
+    ///
+    /// # Errors
+    /// No call with exactly this id, key and arguments is waiting.
+    pub fn decide(&mut self, call: &ToolCall, decision: Decision) -> Result<(), NotPending> {
+        let open = self.0.calls.iter_mut().find(|open| open.pending().as_ref() == Some(call));
+        open.ok_or_else(|| NotPending(call.id.clone()))?.decide(decision);
+        Ok(())
+    }
+}

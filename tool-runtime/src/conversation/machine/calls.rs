@@ -1,0 +1,265 @@
+//! The order in which calls run, and the rule that none takes effect twice.
+
+use super::{Finish, Machine, Step};
+use crate::conversation::calls::{OpenCall, Schedule, Stage, not_run};
+use crate::conversation::{Conversation, ErrorKind, Limit, Message, Part, Role, ToolCall};
+use crate::tool::{Effects, Output, ToolError, ToolErrorKind};
+
+type Outcome = Result<Output, ToolError>;
+
+/// A call that passed its schema and the hooks.
+pub(crate) struct Admission {
+    /// The tool's effects, with what the agent and the hooks add for this call.
+    pub(crate) effects: Effects,
+    /// The arguments, if a hook changed them.
+    pub(crate) rewritten: Option<String>,
+}
+
+impl Machine {
+    pub(crate) fn calls(&self) -> impl Iterator<Item = &ToolCall> {
+        self.conversation.0.calls.iter().map(|open| &open.call)
+    }
+
+    pub(crate) fn call(&self, index: usize) -> &ToolCall {
+        &self.conversation.0.calls[index].call
+    }
+
+    pub(crate) fn is_read_only(&self, index: usize) -> bool {
+        let stage = &self.conversation.0.calls[index].stage;
+        matches!(stage, Stage::Ready(schedule) | Stage::Started(schedule) if schedule.read_only)
+    }
+
+    /// Takes over the calls of a run that ended, or of a process that died.
+    pub(super) fn recover_calls(&mut self) {
+        for index in 0..self.conversation.0.calls.len() {
+            let open = &mut self.conversation.0.calls[index];
+            match open.stage {
+                // Tools and rules may have changed, so these are reviewed again.
+                Stage::Ready(_) | Stage::Started(Schedule { repeatable: true, .. }) => {
+                    open.stage = Stage::New
+                }
+                Stage::Started(_) => {
+                    let lost = "The call was started, and its process stopped before it ended";
+                    self.record(index, &Err(ToolError::outcome_unknown(lost)));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Gives a result to every call that is running, because the run ends now, and returns them.
+    pub(crate) fn interrupt(&mut self) -> Vec<(ToolCall, ToolError)> {
+        let mut interrupted = Vec::new();
+        for index in 0..self.conversation.0.calls.len() {
+            let message = "The call was interrupted";
+            let error = match self.conversation.0.calls[index].stage {
+                Stage::Started(Schedule { read_only: true, .. }) => {
+                    ToolError::new(format!("{message}."))
+                }
+                Stage::Started(_) => ToolError::outcome_unknown(message),
+                _ => continue,
+            };
+            self.record(index, &Err(error.clone()));
+            interrupted.push((self.call(index).clone(), error));
+        }
+        self.send_results();
+        interrupted
+    }
+
+    /// `None` once no call needs anything more in this run.
+    pub(super) fn next_call(&mut self) -> Option<Step> {
+        self.send_results();
+        let calls = &self.conversation.0.calls;
+        let position =
+            |wanted: fn(&Stage) -> bool| calls.iter().position(|open| wanted(&open.stage));
+        let running = calls.iter().filter(|open| matches!(open.stage, Stage::Started(_))).count();
+        let wait = (running > 0).then_some(Step::Wait);
+        if calls.is_empty() || self.ending.is_some() {
+            return wait;
+        }
+        if let Some(index) = position(|stage| matches!(stage, Stage::Decided { .. })) {
+            return Some(Step::Close(index));
+        }
+        if let Some(index) = position(|stage| matches!(stage, Stage::New)) {
+            return Some(Step::Review(index));
+        }
+        let Some(index) = next_in_order(calls) else { return wait.or(Some(Step::Decide)) };
+        match self.budget.tool_calls.filter(|&most| self.spent.tool_calls >= most) {
+            Some(most) => wait.or(Some(Step::End(Err(ErrorKind::Limit(Limit::ToolCalls(most)))))),
+            None if running >= self.budget.parallel_calls.max(1) => wait,
+            None => Some(Step::Run(index)),
+        }
+    }
+
+    /// How many calls of the coming reply may start before it is complete.
+    pub(crate) fn room_for_early_calls(&self) -> usize {
+        let left = self.budget.tool_calls.map(|most| most.saturating_sub(self.spent.tool_calls));
+        left.map_or(usize::MAX, |left| left as usize).min(self.budget.parallel_calls)
+    }
+
+    pub(crate) fn review(&mut self, index: usize, Admission { effects, rewritten }: Admission) {
+        let open = &mut self.conversation.0.calls[index];
+        open.rewritten = rewritten;
+        open.needs_approval |= effects.confirm;
+        let schedule = Schedule {
+            read_only: effects.read_only,
+            repeatable: effects.is_repeatable(),
+            overlaps: effects.may_overlap(),
+        };
+        open.stage = match open.needs_approval && open.approved.as_deref() != Some(open.arguments())
+        {
+            true => Stage::AwaitingApproval(schedule),
+            false => Stage::Ready(schedule),
+        };
+    }
+
+    /// The refusal for a call that repeats one whose outcome is unknown, unless a person has
+    /// approved it.
+    pub(crate) fn bars_repeat(&self, index: usize) -> Option<ToolError> {
+        let state = &self.conversation.0;
+        let open = &state.calls[index];
+        let is_risky = matches!(open.stage, Stage::Ready(Schedule { repeatable: false, .. }))
+            && !open.needs_approval;
+        (is_risky
+            && !state.uncertain.is_empty()
+            && state.uncertain.contains(&open.call.signature()))
+        .then(|| {
+            not_run(
+                "the outcome of an identical earlier call is unknown, and this tool is not safe to \
+                 repeat. Check whether it took effect, or ask the user.",
+            )
+        })
+    }
+
+    /// The key to claim before the call is run or closed, if a copy elsewhere could act on it too.
+    /// `published` says that the driver hands out copies while it runs.
+    pub(crate) fn claim_key(&self, index: usize, published: bool) -> Option<String> {
+        let open = &self.conversation.0.calls[index];
+        let harmless = matches!(open.stage, Stage::Ready(Schedule { repeatable: true, .. }))
+            && !open.needs_approval;
+        ((self.resumed_calls || published) && !harmless)
+            .then(|| format!("{}:{}", open.call.key, open.claims))
+    }
+
+    pub(crate) fn won_claim(&mut self, index: usize) {
+        let open = &mut self.conversation.0.calls[index];
+        open.claims = open.claims.saturating_add(1);
+    }
+
+    /// Another copy of the conversation has the call. Returns what the model will be told.
+    pub(crate) fn lost_claim(&mut self, index: usize) -> ToolError {
+        let open = &self.conversation.0.calls[index];
+        if !matches!(open.stage, Stage::Decided { by_app: false, .. }) {
+            self.fail(ErrorKind::AlreadyClaimed { call_id: open.call.id.clone() });
+        }
+        ToolError::outcome_unknown("Another copy of this conversation took this call")
+    }
+
+    /// Gives a call the result that was decided for it, and returns that.
+    pub(crate) fn close(&mut self, index: usize) -> Outcome {
+        let open = &mut self.conversation.0.calls[index];
+        if let Stage::Decided { result, .. } = &mut open.stage {
+            open.stage = Stage::Done { result: std::mem::take(result) };
+        }
+        match open.result().map(Part::parse) {
+            Some(Part::Result { output, is_error: false, .. }) => Ok(output),
+            Some(Part::Result { output, .. }) => {
+                Err(ToolError::of(ToolErrorKind::Refused, output.text()))
+            }
+            _ => Ok(Output::default()),
+        }
+    }
+
+    /// The conversation to store before a call starts. The machine itself moves on only once that
+    /// has worked.
+    pub(crate) fn as_if_started(&self, index: usize) -> Conversation {
+        let mut copy = self.snapshot();
+        copy.start(index);
+        copy
+    }
+
+    /// Returns how many calls of the same tool the conversation started before.
+    pub(crate) fn start(&mut self, index: usize) -> u32 {
+        self.spent.tool_calls += 1;
+        self.conversation.start(index)
+    }
+
+    pub(crate) fn finish(&mut self, index: usize, outcome: &Outcome) {
+        let (open, read_only) = (&self.conversation.0.calls[index], self.is_read_only(index));
+        match outcome {
+            Ok(_) => self.spent.note_success(&open.call, read_only),
+            Err(_) => self.spent.note_failure(&open.call),
+        }
+        let ending = match outcome {
+            Ok(output) if output.ends_run() => Some(Ok(Finish::Tool(output.text().into()))),
+            Err(error) if error.ends_run() => Some(Err(ErrorKind::EndedByTool {
+                tool: open.call.name.clone(),
+                message: error.to_string(),
+            })),
+            _ => None,
+        };
+        self.record(index, outcome);
+        if let Some(ending) = ending {
+            self.ending.get_or_insert(ending);
+            for open in &mut self.conversation.0.calls {
+                if matches!(open.stage, Stage::New | Stage::AwaitingApproval(_) | Stage::Ready(_)) {
+                    open.stage = Stage::Done {
+                        result: open.encode(&Err(not_run("another call ended the run."))),
+                    };
+                }
+            }
+        }
+    }
+
+    fn record(&mut self, index: usize, outcome: &Outcome) {
+        let state = &mut *self.conversation.0;
+        let open = &mut state.calls[index];
+        if outcome.as_ref().is_err_and(|error| error.kind() == ToolErrorKind::OutcomeUnknown) {
+            state.uncertain.insert(open.call.signature());
+        }
+        open.stage = Stage::Done { result: open.encode(outcome) };
+    }
+
+    /// All results go back in one message, in the order of the calls.
+    fn send_results(&mut self) {
+        let state = &mut *self.conversation.0;
+        if !state.calls.is_empty() && state.calls.iter().all(|open| open.result().is_some()) {
+            let results = state.calls.iter().filter_map(OpenCall::result);
+            state.messages.push(Message::new(Role::User, results, None));
+            state.calls.clear();
+        }
+    }
+}
+
+impl Conversation {
+    fn start(&mut self, index: usize) -> u32 {
+        let state = &mut *self.0;
+        let open = &mut state.calls[index];
+        if let Stage::Ready(schedule) = open.stage {
+            open.stage = Stage::Started(schedule);
+        }
+        let started = state.started.entry(open.call.name.clone()).or_default();
+        std::mem::replace(started, started.saturating_add(1))
+    }
+}
+
+/// The first ready call that nothing before it holds up. Neighbours that may overlap run together;
+/// any other call waits for all before it, and holds up all after it.
+fn next_in_order(calls: &[OpenCall]) -> Option<usize> {
+    let mut is_first = true;
+    for (index, open) in calls.iter().enumerate() {
+        let (Stage::AwaitingApproval(schedule) | Stage::Ready(schedule) | Stage::Started(schedule)) =
+            open.stage
+        else {
+            continue;
+        };
+        if matches!(open.stage, Stage::Ready(_)) && (is_first || schedule.overlaps) {
+            return Some(index);
+        }
+        if !schedule.overlaps {
+            return None;
+        }
+        is_first = false;
+    }
+    None
+}

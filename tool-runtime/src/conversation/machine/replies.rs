@@ -1,0 +1,108 @@
+//! What each way of stopping means for the history and the run.
+
+use super::{Finish, Machine};
+use crate::conversation::calls::{OpenCall, not_run};
+use crate::conversation::message::{Original, to_json};
+use crate::conversation::turn::Kind;
+use crate::conversation::{Block, ErrorKind, Message, Role, Stop, ToolCall, Turn};
+
+/// How often in a row an unusable reply is asked for again.
+const MAX_DISCARDED: u32 = 2;
+
+impl Machine {
+    /// Takes a reply, and says whether it was kept. `key` is unique to the reply, and the keys of
+    /// its calls are made from it.
+    pub(crate) fn receive(&mut self, turn: Turn, key: &str) -> bool {
+        self.spent.turns += 1;
+        self.charge(turn.usage, None);
+        let has_calls = turn.blocks.iter().any(|block| block.as_call().is_some());
+        let partial =
+            || Message::new(Role::Assistant, turn.blocks.iter().map(Block::json), None).text();
+        let failure = match &turn.stop {
+            Stop::Finished if has_calls => ErrorKind::Incomplete {
+                reason: "a call in a reply that asks for no results".into(),
+            },
+            Stop::Finished | Stop::ToolUse | Stop::Paused => {
+                self.keep(turn, key);
+                return true;
+            }
+            Stop::Discarded(_) if self.discarded < MAX_DISCARDED => {
+                self.discarded += 1;
+                return false;
+            }
+            Stop::MaxTokens => ErrorKind::MaxTokens { partial: partial() },
+            Stop::ContextWindow => ErrorKind::ContextWindow { partial: partial() },
+            Stop::Refused { category, explanation } => {
+                ErrorKind::Refused { category: category.clone(), explanation: explanation.clone() }
+            }
+            Stop::Discarded(reason) | Stop::Other(reason) => {
+                ErrorKind::Incomplete { reason: reason.clone() }
+            }
+        };
+        self.fail(failure);
+        false
+    }
+
+    /// How many replies in a row were thrown away, if the model gets another try.
+    pub(crate) fn asks_again(&self) -> Option<u32> {
+        self.ending.is_none().then_some(self.discarded)
+    }
+
+    fn keep(&mut self, mut turn: Turn, key: &str) {
+        (self.discarded, self.resumed_calls) = (0, false);
+        turn.blocks.retain(|block| !matches!(block.kind, Kind::EmptyText));
+        turn.blocks.iter_mut().for_each(|block| self.open(block, key));
+
+        // A message without substance would be refused when it goes back.
+        let has_substance = turn.blocks.iter().any(|block| !matches!(block.kind, Kind::Filler));
+        if let Some(amendment) = self.amendment.take_if(|_| has_substance) {
+            self.conversation.amend(amendment);
+        }
+        let state = &mut *self.conversation.0;
+        if has_substance {
+            let api = state.pinned.as_ref().map(|pinned| pinned.declaration.api.clone());
+            let original = api.zip(turn.original).map(|(api, json)| Original { api, json });
+            let blocks = turn.blocks.iter().map(Block::json);
+            state.messages.push(Message::new(Role::Assistant, blocks, original));
+            state.provider_state.extend(turn.state);
+        }
+
+        let paused = turn.stop == Stop::Paused;
+        state.paused = paused && state.calls.is_empty();
+        if paused {
+            for index in 0..state.calls.len() {
+                self.finish(index, &Err(not_run("the reply was paused; make the call again.")));
+            }
+        } else if state.calls.is_empty() {
+            state.hosted_calls.clear();
+            self.ending = state.queued.is_empty().then_some(Ok(Finish::Model));
+        }
+    }
+
+    /// Notes a call that the block makes or answers.
+    fn open(&mut self, block: &mut Block, reply_key: &str) {
+        let state = &mut *self.conversation.0;
+        match std::mem::replace(&mut block.kind, Kind::Other) {
+            Kind::Call { mut id, name, toolset, arguments } => {
+                let key = ToolCall::key(reply_key, state.calls.len());
+                // Providers refuse a history with an odd or repeated id, even one that they wrote.
+                let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+                if id.is_empty() || !id.chars().all(is_plain) || state.call_ids.contains(&id) {
+                    id = format!("call_{}", key.replace('-', ""));
+                    block.set("id", &to_json(&id));
+                }
+                state.call_ids.insert(id.clone());
+                state.calls.push(OpenCall::new(ToolCall { id, name, arguments, key }, toolset));
+            }
+            Kind::HostedCall(id) => _ = state.hosted_calls.insert(id),
+            Kind::HostedResult(id) => _ = state.hosted_calls.remove(&id),
+            other => block.kind = other,
+        }
+    }
+}
+
+impl ToolCall {
+    pub(crate) fn key(reply_key: &str, position: usize) -> String {
+        format!("{reply_key}-{position}")
+    }
+}

@@ -1,0 +1,246 @@
+//! One request and its streamed response, for any provider.
+
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use reqwest::header::CONTENT_TYPE;
+use reqwest::{Client, ClientBuilder, Response, Url};
+use sse_core::{SseDecoder, SseEvent};
+use tokio::time::{Instant, timeout};
+
+use super::{Decoder, Delta, Provider, retry};
+use crate::conversation::{ApiError, ApiErrorKind, Turn};
+use crate::tool::with_causes;
+
+/// A reply has to go back in a request, which holds 32 MB.
+const MAX_CONTENT_BYTES: usize = 32_000_000;
+/// Framing can be many times the size of the content.
+const MAX_STREAM_BYTES: usize = 512_000_000;
+const MAX_ERROR_BYTES: usize = 1_000_000;
+const MAX_BLOCKS: usize = 10_000;
+const MAX_CALLS: usize = 1_000;
+/// Ends a stream that is never silent and never done.
+const MAX_REPLY_TIME: Duration = Duration::from_secs(2 * 60 * 60);
+/// The end of the body follows the last event at once, and frees the connection for reuse.
+const LINGER: Duration = Duration::from_millis(100);
+
+type Configure = dyn Fn(ClientBuilder) -> ClientBuilder + Send + Sync;
+
+/// An agent's pool of connections. It never follows a redirect, so keys stay with their host.
+#[derive(Default)]
+pub struct Http {
+    configure: Vec<Arc<Configure>>,
+    client: OnceLock<Result<Client, ApiError>>,
+}
+
+impl Http {
+    /// A new pool with one more change to its settings.
+    pub(crate) fn with(
+        &self,
+        change: impl Fn(ClientBuilder) -> ClientBuilder + Send + Sync + 'static,
+    ) -> Self {
+        let mut configure = self.configure.clone();
+        configure.push(Arc::new(change));
+        Self { configure, client: OnceLock::new() }
+    }
+
+    /// Sends a request and waits for the head of its response.
+    ///
+    /// # Errors
+    /// No response came.
+    pub async fn send(&self, request: reqwest::Request) -> Result<Response, ApiError> {
+        let client = self.client.get_or_init(|| self.build(request.url()));
+        client.as_ref().map_err(ApiError::clone)?.execute(request).await.map_err(transport_error)
+    }
+
+    fn build(&self, url: &Url) -> Result<Client, ApiError> {
+        let mut builder = Client::builder()
+            .user_agent(concat!("tool-runtime/", env!("CARGO_PKG_VERSION")))
+            .connect_timeout(Duration::from_secs(10));
+        if url.scheme() == "http"
+            && matches!(url.host_str(), Some("127.0.0.1" | "[::1]" | "localhost"))
+        {
+            // A local server needs no proxy, nor the system's certificates, which are slow to load.
+            builder = builder.no_proxy();
+            #[cfg(feature = "rustls")]
+            {
+                builder = builder.tls_certs_only([]);
+            }
+        }
+        let builder = self.configure.iter().fold(builder, |builder, change| change(builder));
+        builder.redirect(reqwest::redirect::Policy::none()).build().map_err(transport_error)
+    }
+}
+
+impl fmt::Debug for Http {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Http").finish_non_exhaustive()
+    }
+}
+
+fn transport_error(error: reqwest::Error) -> ApiError {
+    let kind = if error.is_timeout() { ApiErrorKind::Timeout } else { ApiErrorKind::Connection };
+    let retryable = !error.is_builder();
+    // The rest of a URL can hold secrets.
+    let origin = error.url().map(|url| format!(" ({})", url.origin().ascii_serialization()));
+    let message = with_causes(&error.without_url()) + &origin.unwrap_or_default();
+    ApiError { retryable, ..ApiError::new(kind, message) }
+}
+
+/// Counts what a decoder holds on to, and refuses a reply that could never be sent back.
+#[derive(Default)]
+pub(crate) struct Tally {
+    bytes: usize,
+    blocks: usize,
+}
+
+impl Tally {
+    pub(crate) fn add_bytes(&mut self, bytes: usize) -> Result<(), ApiError> {
+        self.bytes += bytes;
+        within(self.bytes, MAX_CONTENT_BYTES, "bytes of content")
+    }
+
+    pub(crate) fn add_block(&mut self) -> Result<(), ApiError> {
+        self.blocks += 1;
+        within(self.blocks, MAX_BLOCKS, "blocks")
+    }
+}
+
+fn within(count: usize, limit: usize, of: &str) -> Result<(), ApiError> {
+    match count <= limit {
+        true => Ok(()),
+        false => Err(ApiError::new(
+            ApiErrorKind::ResponseTooLarge,
+            format!("the reply has more than {limit} {of}"),
+        )),
+    }
+}
+
+/// One attempt. It fails once the server has sent nothing for `idle`.
+pub(crate) async fn exchange(
+    provider: &dyn Provider,
+    http: &Http,
+    request: reqwest::Request,
+    idle: Duration,
+    listener: &mut (dyn FnMut(Delta<'_>) + Send),
+) -> Result<Turn, ApiError> {
+    let secrets: Vec<_> =
+        request.headers().values().filter(|value| value.is_sensitive()).cloned().collect();
+    let outcome = async {
+        let response =
+            timeout(idle, provider.send(http, request)).await.map_err(|_| silent(idle))??;
+        let mut body = Body { response, idle, received: 0, since: Instant::now() };
+        body.read(provider, listener).await.map_err(|mut error| {
+            error.status = Some(body.response.status().as_u16());
+            retry::read_headers(&mut error, body.response.headers());
+            error
+        })
+    };
+    outcome.await.map_err(|mut error| {
+        // Some servers quote the key that they refuse.
+        let secrets = secrets.iter().filter_map(|value| value.to_str().ok()?.rsplit(' ').next());
+        for secret in secrets.filter(|secret| secret.len() >= 8) {
+            error.message = error.message.replace(secret, "[redacted]");
+        }
+        error.message.truncate(error.message.floor_char_boundary(4_000));
+        error
+    })
+}
+
+fn silent(idle: Duration) -> ApiError {
+    ApiError::new(ApiErrorKind::Timeout, format!("the server sent nothing for {idle:?}"))
+}
+
+struct Body {
+    response: Response,
+    idle: Duration,
+    received: usize,
+    since: Instant,
+}
+
+impl Body {
+    async fn read(
+        &mut self,
+        provider: &dyn Provider,
+        listener: &mut (dyn FnMut(Delta<'_>) + Send),
+    ) -> Result<Turn, ApiError> {
+        let status = self.response.status();
+        if status.is_redirection() {
+            let why = "the server redirects, which is not followed with a key; set the final address as the base URL";
+            return Err(ApiError::new(ApiErrorKind::InvalidRequest, why));
+        }
+        if !status.is_success() {
+            let body = self.text(MAX_ERROR_BYTES).await.unwrap_or_default();
+            return Err(provider.error(status.as_u16(), &body));
+        }
+        let mut decoder = provider.decoder();
+        let content_type = self.response.headers().get(CONTENT_TYPE);
+        if content_type.is_some_and(|kind| kind.as_bytes().starts_with(b"application/json")) {
+            decoder.body(&self.text(MAX_CONTENT_BYTES).await?, listener)?;
+        } else {
+            self.stream(&mut *decoder, listener).await?;
+        }
+        let turn = decoder.finish()?;
+        within(turn.blocks.iter().filter_map(|block| block.as_call()).count(), MAX_CALLS, "calls")?;
+        Ok(turn)
+    }
+
+    async fn chunk(&mut self, limit: usize) -> Result<Option<impl AsRef<[u8]> + use<>>, ApiError> {
+        if self.since.elapsed() > MAX_REPLY_TIME {
+            return Err(ApiError::new(
+                ApiErrorKind::ResponseTooLarge,
+                "the reply took more than two hours",
+            ));
+        }
+        let chunk =
+            timeout(self.idle, self.response.chunk()).await.map_err(|_| silent(self.idle))?;
+        let chunk = chunk.map_err(transport_error)?;
+        self.received += chunk.as_ref().map_or(0, |chunk| chunk.len());
+        within(self.received, limit, "bytes").map(|()| chunk)
+    }
+
+    async fn text(&mut self, limit: usize) -> Result<String, ApiError> {
+        let mut bytes = Vec::new();
+        while let Some(chunk) = self.chunk(limit).await? {
+            bytes.extend_from_slice(chunk.as_ref());
+        }
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    async fn stream(
+        &mut self,
+        decoder: &mut dyn Decoder,
+        listener: &mut (dyn FnMut(Delta<'_>) + Send),
+    ) -> Result<(), ApiError> {
+        let mut events =
+            SseDecoder::with_limit(const { NonZeroUsize::new(MAX_CONTENT_BYTES).unwrap() });
+        let mut feed = |mut bytes: &[u8]| {
+            while let Some(event) = events.next(&mut bytes) {
+                match event {
+                    Ok(SseEvent::Message(event)) if decoder.event(&event.data, listener)? => {
+                        return Ok(true);
+                    }
+                    Ok(_) => {}
+                    Err(_) => within(usize::MAX, MAX_CONTENT_BYTES, "bytes in one event")?,
+                }
+            }
+            Ok::<_, ApiError>(false)
+        };
+        while let Some(chunk) = self.chunk(MAX_STREAM_BYTES).await? {
+            if feed(chunk.as_ref())? {
+                let _ = timeout(LINGER, async {
+                    while let Ok(Some(_)) = self.chunk(MAX_STREAM_BYTES).await {}
+                })
+                .await;
+                return Ok(());
+            }
+        }
+        // Some servers leave out the last blank line. Half an event is a cut, which `finish` reports.
+        match feed(b"\n\n") {
+            Err(error) if error.kind != ApiErrorKind::Malformed => Err(error),
+            _ => Ok(()),
+        }
+    }
+}

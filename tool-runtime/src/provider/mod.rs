@@ -1,0 +1,138 @@
+//! The APIs that models are reached through, and what it takes to add one.
+//!
+//! A [`Provider`] only translates: a [`Request`] into HTTP, and server-sent events into a [`Turn`].
+//! Connections, timeouts, limits, retries and the loop are shared.
+
+pub(crate) mod anthropic;
+mod endpoint;
+mod http;
+mod request;
+mod retry;
+mod strict;
+
+use futures_util::future::BoxFuture;
+pub use reqwest;
+
+use crate::conversation::{ApiError, ErrorKind};
+pub use crate::conversation::{Block, Declaration, Definition, Stop, Turn};
+use crate::schema::Schema;
+use crate::tool::{Tool, Toolset};
+pub(crate) use endpoint::{add_header, endpoint_url, variable};
+pub use http::Http;
+pub(crate) use http::{Tally, exchange};
+pub use request::{Effort, ModelOptions, Request, Thinking, ToolChoice};
+pub(crate) use retry::delay;
+pub use strict::{StrictBudget, StrictPlan};
+
+/// One API and one model.
+pub trait Provider: Send + Sync + 'static {
+    /// The provider's name in traces, such as `anthropic`.
+    fn name(&self) -> &str;
+
+    /// The model's id.
+    fn model(&self) -> &str;
+
+    /// Writes the list of tools. It must give the same bytes for the same input in every process.
+    ///
+    /// `answer` is the schema of a typed answer, which shares the strict budget. `retreats` counts
+    /// how often the server has found the strict schemas too complex: see [`StrictPlan::new`].
+    ///
+    /// # Errors
+    /// [`ErrorKind::Config`] for a tool that this API cannot offer.
+    fn declare(
+        &self,
+        tools: &Toolset,
+        answer: Option<&Schema>,
+        retreats: u8,
+    ) -> Result<Declaration, ErrorKind>;
+
+    /// Whether the API can hold an answer to this schema. If not, the model is asked for it in
+    /// words, and [`Request::answer`] is `None`. The answer is checked locally either way.
+    fn enforces(&self, answer: &Schema) -> bool {
+        let _ = answer;
+        false
+    }
+
+    /// The blocks of a system message that adds and removes tools in mid-conversation, if the model
+    /// takes one. Otherwise the conversation gets a new list of tools.
+    fn announce(&self, added: &[&Tool], removed: &[&str]) -> Option<Vec<String>> {
+        let _ = (added, removed);
+        None
+    }
+
+    /// Builds a request for a streamed reply. Mark credentials with
+    /// [`set_sensitive`](reqwest::header::HeaderValue::set_sensitive) to keep them out of errors.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Config`] for options that the model refuses.
+    fn encode(&self, request: &Request<'_>) -> Result<reqwest::Request, ErrorKind>;
+
+    /// Sends a request. Override it to sign requests, or to answer them without a network.
+    fn send<'a>(
+        &'a self,
+        http: &'a Http,
+        request: reqwest::Request,
+    ) -> BoxFuture<'a, Result<reqwest::Response, ApiError>> {
+        Box::pin(http.send(request))
+    }
+
+    /// A decoder for one successful response.
+    fn decoder(&self) -> Box<dyn Decoder>;
+
+    /// Reads the body of a failed response. The status and what the headers say are added later.
+    fn error(&self, status: u16, body: &str) -> ApiError;
+}
+
+/// Puts one reply together from its events.
+pub trait Decoder: Send {
+    /// Takes the data of one event, and says whether the stream is complete.
+    ///
+    /// # Errors
+    /// The event is an error, or is malformed.
+    fn event(&mut self, data: &str, listener: &mut dyn FnMut(Delta<'_>)) -> Result<bool, ApiError>;
+
+    /// Takes a whole JSON body, from a server that ignored the request to stream.
+    ///
+    /// # Errors
+    /// The body is an error, or is malformed.
+    fn body(&mut self, body: &str, listener: &mut dyn FnMut(Delta<'_>)) -> Result<(), ApiError>;
+
+    /// The reply, once the response has ended.
+    ///
+    /// # Errors
+    /// It ended too early.
+    fn finish(self: Box<Self>) -> Result<Turn, ApiError>;
+}
+
+/// A piece of a reply, as it arrives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Delta<'a> {
+    /// More text.
+    Text(&'a str),
+    /// More thinking.
+    Thinking(&'a str),
+    /// A call of one of the app's tools begins.
+    CallStarted {
+        /// The call's id.
+        id: &'a str,
+        /// The tool's name.
+        name: &'a str,
+    },
+    /// More of a call's arguments.
+    CallArguments {
+        /// The call's id.
+        id: &'a str,
+        /// The next piece of JSON text.
+        fragment: &'a str,
+    },
+    /// A call's arguments are complete.
+    CallComplete {
+        /// The call's id.
+        id: &'a str,
+        /// The tool's name.
+        name: &'a str,
+        /// All of the JSON text.
+        arguments: &'a str,
+    },
+}
