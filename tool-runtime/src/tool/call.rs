@@ -9,7 +9,7 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use super::definition::missing_context;
+use super::definition::{SUPPLY_IT, missing_context};
 use super::{Context, Tool, ToolError, ToolErrorKind};
 use crate::schema::Problem;
 
@@ -101,6 +101,16 @@ impl Call {
         self.0.origin.earlier_calls.get().copied().unwrap_or(0)
     }
 
+    /// A key that the calls of one reply share, and no other calls of the conversation. `None`
+    /// for a direct call.
+    ///
+    /// The model wrote such calls without seeing each other's results.
+    pub fn turn(&self) -> Option<&str> {
+        // A model's call has its reply's key, then a dash and its position.
+        let key = self.0.origin.key.get().filter(|_| !self.id().is_empty())?;
+        key.rsplit_once('-').map(|(turn, _)| turn)
+    }
+
     /// All arguments, as an object.
     pub fn arguments(&self) -> &Value {
         &self.0.arguments
@@ -152,7 +162,7 @@ impl Call {
             .or_else(|| get(&self.0.origin.context))
             .or_else(|| get(&self.tool().0.context))
             .ok_or_else(|| {
-                let message = format!("The tool {}.", missing_context(type_name::<T>()));
+                let message = format!("The tool {}.", missing_context(type_name::<T>(), SUPPLY_IT));
                 ToolError::of(ToolErrorKind::Misconfigured, message)
             })
     }

@@ -54,6 +54,7 @@ pub(super) struct Definition {
 #[derive(Clone)]
 struct Need {
     type_name: &'static str,
+    advice: &'static str,
     is_met: fn(&Context) -> bool,
 }
 
@@ -230,10 +231,16 @@ impl Tool {
     /// its first request.
     #[must_use]
     pub fn needs<T: ?Sized + 'static>(self) -> Self {
+        self.needs_with_advice::<T>(SUPPLY_IT)
+    }
+
+    /// Like [`needs`](Self::needs), with your own words for how to mend such a run.
+    #[must_use]
+    pub fn needs_with_advice<T: ?Sized + 'static>(self, advice: &'static str) -> Self {
         if TypeId::of::<T>() == TypeId::of::<Call>() {
             return self;
         }
-        let need = Need { type_name: type_name::<T>(), is_met: Context::has::<T> };
+        let need = Need { type_name: type_name::<T>(), advice, is_met: Context::has::<T> };
         self.change(|tool| tool.needs.push(need))
     }
 
@@ -348,14 +355,18 @@ impl Tool {
     pub(crate) fn verify_context(&self, context: &Context) -> Result<(), DefinitionError> {
         let unmet = |need: &&Need| !(need.is_met)(context) && !(need.is_met)(&self.0.context);
         match self.0.needs.iter().find(unmet) {
-            Some(need) => Err(DefinitionError::new(self.name(), missing_context(need.type_name))),
+            Some(Need { type_name, advice, .. }) => {
+                Err(DefinitionError::new(self.name(), missing_context(type_name, advice)))
+            }
             None => Ok(()),
         }
     }
 }
 
-pub(super) fn missing_context(type_name: &str) -> String {
-    format!("needs a `{type_name}` from the app; supply one with `.context(value)`")
+pub(super) const SUPPLY_IT: &str = "supply one with `.context(value)`";
+
+pub(super) fn missing_context(type_name: &str, advice: &str) -> String {
+    format!("needs a `{type_name}` from the app; {advice}")
 }
 
 impl fmt::Debug for Tool {
