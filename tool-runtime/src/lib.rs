@@ -7,6 +7,8 @@
 pub mod __private;
 #[cfg(feature = "agent")]
 mod agent;
+#[cfg(feature = "builtin")]
+pub mod builtin;
 #[cfg(feature = "agent")]
 mod conversation;
 #[cfg(feature = "mcp")]
