@@ -5,24 +5,39 @@
 //! that the hosted API refuses.
 //!
 //! ```
-//! use serde_json::json;
 //! use tool_runtime::testing::{ScriptedModel, Turn, call, say};
+//! use tool_runtime::{Agent, json, tool, tools};
 //!
-//! # #[tokio::main(flavor = "current_thread")] async fn main() {
+//! /// Get the current weather in a city.
+//! #[tool(read_only)]
+//! async fn get_weather(city: &str) -> String {
+//!     format!("Sunny in {city}")
+//! }
+//!
+//! # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), tool_runtime::Error> {
 //! let model = ScriptedModel::start([
 //!     Turn::status(529),
 //!     call("get_weather", json!({ "city": "Paris" })),
-//!     say("It is sunny in Paris."),
+//!     say("No umbrella needed."),
 //! ])
 //! .await;
-//! // Point an agent at it, run it, then look at `model.requests()` and `model.calls()`.
-//! # }
+//! let agent = Agent::new(model.anthropic("claude-sonnet-5-6"), tools![get_weather]);
+//! agent.run("Will it rain in Paris?").await?;
+//! assert_eq!(model.calls()[0].result, "Sunny in Paris");
+//! # Ok(()) }
 //! ```
+//!
+//! A [`Recorder`] saves real traffic for a scripted model to replay, and an [`Evaluation`] measures
+//! how often a real model makes the right calls.
 
 mod anthropic;
+mod evaluation;
+mod recording;
 mod script;
 mod server;
 mod wire;
 
+pub use evaluation::{Case, CaseResult, Evaluation, Grade, Report};
+pub use recording::{Recorder, Recording};
 pub use script::{At, Call, Fault, Gate, Request, Response, Script, Step, Turn, call, say, think};
 pub use server::ScriptedModel;

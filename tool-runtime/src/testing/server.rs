@@ -16,6 +16,7 @@ use tokio::net::TcpListener;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{Request, Response, Script, Step, Turn};
+use crate::Anthropic;
 
 /// Twice what the API takes, so that its own refusal of a large request is the one seen.
 const BODY_LIMIT: usize = 64 << 20;
@@ -53,6 +54,11 @@ impl ScriptedModel {
     /// Serves [`Script::from_fn`]: each turn is built from the request.
     pub async fn from_fn(next: impl Fn(&Request) -> Turn + Send + Sync + 'static) -> Self {
         Self::start(Script::from_fn(next)).await
+    }
+
+    /// A provider that asks this server for `model`, whose rules then apply.
+    pub fn anthropic(&self, model: impl Into<String>) -> Anthropic {
+        Anthropic::new(model, "scripted-key").base_url(self.url())
     }
 
     /// The base URL, such as `http://127.0.0.1:49152`.
