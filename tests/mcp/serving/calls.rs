@@ -213,19 +213,37 @@ async fn a_call_times_out() {
 /// Names its conversation.
 #[tool]
 async fn conversation(#[context] call: &Call) -> String {
-    call.conversation_id().unwrap().into()
+    call.conversation_id().unwrap_or("none").into()
 }
 
 #[tokio::test]
 async fn clients_never_share_a_conversation() {
     let url = serve(Server::new(tools![conversation])).await;
-    let mut seen = std::collections::HashSet::new();
-    for era in [HANDSHAKE, HANDSHAKE, STATELESS, STATELESS] {
+    let mut seen = Vec::new();
+    for era in [HANDSHAKE, HANDSHAKE, STATELESS] {
         let mut client = Wire::connect(&url, era).await;
         let first = client.call("conversation", json!({})).await;
-        let second = client.call("conversation", json!({})).await;
-        assert!(seen.insert(text(&first).to_owned()));
-        assert_eq!(first == second, era == HANDSHAKE);
+        assert_eq!(client.call("conversation", json!({})).await, first);
+        seen.push(text(&first).to_owned());
+    }
+    assert_ne!(seen[0], seen[1]);
+    assert_eq!(seen.iter().position(|id| id == "none"), Some(2));
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_shell_keeps_its_state_for_its_own_client_only() {
+    let folder = tempfile::tempdir().unwrap();
+    let bash = tool_runtime::builtin::Bash::new(folder.path()).unwrap().unattended();
+    let url = serve(Server::new(bash)).await;
+    for era in ERAS {
+        let mut owner = Wire::connect(&url, era).await;
+        let mut other = Wire::connect(&url, era).await;
+        owner.call("bash", json!({"command": "secret=kept"})).await;
+        let read = || json!({"command": "echo ${secret:-unset}"});
+        let expected = if era == HANDSHAKE { "kept" } else { "unset" };
+        assert!(text(&owner.call("bash", read()).await).starts_with(expected));
+        assert!(text(&other.call("bash", read()).await).starts_with("unset"));
     }
 }
 

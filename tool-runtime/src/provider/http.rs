@@ -56,22 +56,27 @@ impl Http {
     }
 
     fn build(&self, url: &Url) -> Result<Client, ApiError> {
-        let mut builder = Client::builder()
-            .user_agent(concat!("tool-runtime/", env!("CARGO_PKG_VERSION")))
-            .connect_timeout(Duration::from_secs(10));
-        if url.scheme() == "http"
-            && matches!(url.host_str(), Some("127.0.0.1" | "[::1]" | "localhost"))
-        {
-            // A local server needs no proxy, nor the system's certificates, which are slow to load.
-            builder = builder.no_proxy();
-            #[cfg(feature = "rustls")]
-            {
-                builder = builder.tls_certs_only([]);
-            }
-        }
-        let builder = self.configure.iter().fold(builder, |builder, change| change(builder));
+        let builder =
+            self.configure.iter().fold(client_builder(url), |builder, change| change(builder));
         builder.redirect(reqwest::redirect::Policy::none()).build().map_err(transport_error)
     }
+}
+
+/// The settings of every client that talks to `url`.
+pub(crate) fn client_builder(url: &Url) -> ClientBuilder {
+    let mut builder = Client::builder()
+        .user_agent(concat!("tool-runtime/", env!("CARGO_PKG_VERSION")))
+        .connect_timeout(Duration::from_secs(10));
+    if url.scheme() == "http" && matches!(url.host_str(), Some("127.0.0.1" | "[::1]" | "localhost"))
+    {
+        // A local server needs no proxy, nor the system's certificates, which are slow to load.
+        builder = builder.no_proxy();
+        #[cfg(feature = "rustls")]
+        {
+            builder = builder.tls_certs_only([]);
+        }
+    }
+    builder
 }
 
 impl fmt::Debug for Http {

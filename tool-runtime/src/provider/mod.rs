@@ -19,6 +19,8 @@ use crate::schema::Schema;
 use crate::tool::{Tool, Toolset};
 pub(crate) use endpoint::{add_header, endpoint_url, variable};
 pub use http::Http;
+#[cfg(feature = "mcp")]
+pub(crate) use http::client_builder;
 pub(crate) use http::{Tally, exchange};
 pub use request::{Effort, ModelOptions, Request, Thinking, ToolChoice};
 pub(crate) use retry::delay;

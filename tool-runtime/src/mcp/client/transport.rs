@@ -17,7 +17,8 @@ use rmcp::transport::streamable_http_client::{
 use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport, TokioChildProcess};
 
 use super::session::{Listener, Service};
-use crate::ToolError;
+use crate::provider::client_builder;
+use crate::tool::with_causes;
 
 /// What a program needs to find its tools, home and language. None of them holds a secret.
 #[cfg(not(windows))]
@@ -110,6 +111,7 @@ fn http(
     (resume.max_times, resume.base_duration) = (Some(3), Duration::from_millis(250));
     config.retry_config = Arc::new(resume);
 
+    let builder = client_builder(&url);
     // The headers are for this server alone.
     let redirects = redirect::Policy::custom(move |attempt| {
         let keeps_body = matches!(attempt.status().as_u16(), 307 | 308);
@@ -119,8 +121,8 @@ fn http(
         }
     });
     // On a reused connection, a server's idle close cannot be told from its death during a call.
-    let client = reqwest::Client::builder().redirect(redirects).pool_max_idle_per_host(0).build();
-    let client = client.map_err(|error| ToolError::from(error).to_string())?;
+    let client = builder.redirect(redirects).pool_max_idle_per_host(0).build();
+    let client = client.map_err(|error| with_causes(&error))?;
     Ok(StreamableHttpClientTransport::with_client(client, config))
 }
 
@@ -145,13 +147,13 @@ impl From<DynamicTransportError> for SendFailure {
     fn from(error: DynamicTransportError) -> Self {
         use StreamableHttpError::{AuthRequired, Client, InsufficientScope};
         let http = error.error.downcast::<StreamableHttpError<reqwest::Error>>();
-        let (may_have_arrived, error) = match http.map(|error| *error) {
-            Ok(Client(error)) => (!error.is_connect(), ToolError::from(error.without_url())),
-            Ok(AuthRequired(_)) => (false, ToolError::new("it wants credentials (HTTP 401)")),
-            Ok(InsufficientScope(_)) => (false, ToolError::new("it denies access (HTTP 403)")),
-            Ok(error) => (true, ToolError::from(error)),
-            Err(error) => (true, ToolError::from(error)),
+        let (may_have_arrived, reason) = match http.map(|error| *error) {
+            Ok(Client(error)) => (!error.is_connect(), with_causes(&error.without_url())),
+            Ok(AuthRequired(_)) => (false, "it wants credentials (HTTP 401)".into()),
+            Ok(InsufficientScope(_)) => (false, "it denies access (HTTP 403)".into()),
+            Ok(error) => (true, with_causes(&error)),
+            Err(error) => (true, with_causes(&*error)),
         };
-        Self { reason: format!("{:.2000}", error.message()), may_have_arrived }
+        Self { reason: format!("{reason:.2000}"), may_have_arrived }
     }
 }

@@ -71,13 +71,16 @@ impl Handler {
         request: &Request,
     ) -> Option<Dispatch<'a>> {
         let server = &self.shared.server;
-        let call = server
+        let mut call = server
             .tools
             .call(tool.name(), arguments)
-            .conversation_id(&self.conversation)
             .tool_timeout(server.tool_timeout)
             .max_result_bytes(server.max_result_bytes);
         let http = request.extensions.get::<Parts>();
+        // Without a session no later call could find the state again, so tools are to keep none.
+        if http.is_none_or(|http| http.headers.contains_key("mcp-session-id")) {
+            call = call.conversation_id(&self.conversation);
+        }
         server.suppliers.iter().try_fold(call, |call, supply| supply(call, http?))
     }
 
