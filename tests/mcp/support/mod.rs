@@ -10,7 +10,8 @@ use std::time::Duration;
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 use tool_runtime::mcp::Server;
-use tool_runtime::{Call, Tool, json};
+use tool_runtime::testing::{Request, ScriptedModel, Turn, say};
+use tool_runtime::{Agent, Anthropic, Call, Tool, Toolset, json};
 
 /// A PNG file of one pixel, in Base64.
 pub(crate) const PIXEL: &str =
@@ -33,6 +34,14 @@ pub(crate) async fn serve_app(app: axum::Router) -> String {
     let (listener, url) = listen().await;
     tokio::spawn(async { axum::serve(listener, app).await.unwrap() });
     url
+}
+
+/// Runs an agent whose model makes these calls, and gives the accepted request with their results.
+pub(crate) async fn run_agent(tools: Toolset, calls: Turn) -> Request {
+    let model = ScriptedModel::start([calls, say("Done.")]).await;
+    let provider = Anthropic::new("claude-sonnet-5-6", "key").base_url(model.url());
+    assert_eq!(Agent::new(provider, tools).run("Go.").await.unwrap().text(), "Done.");
+    model.requests().pop().unwrap()
 }
 
 /// Fails a test that would otherwise hang.

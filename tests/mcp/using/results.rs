@@ -1,8 +1,9 @@
 use serde_json::{Value, json};
+use tool_runtime::testing::call;
 use tool_runtime::{Content, Image, Output, Source, ToolError, Toolset};
 
-use crate::support::PIXEL;
 use crate::support::foreign::acting;
+use crate::support::{PIXEL, run_agent};
 
 async fn returning(result: Value) -> Toolset {
     acting(move |_| json!({"result": result})).await.connect().await.unwrap().tools()
@@ -40,6 +41,7 @@ async fn what_a_provider_might_refuse_becomes_a_note_and_the_rest_is_kept() {
     let page = json!({"type": "resource", "resource": {"uri": "a:b", "text": "words"}});
     let (blocks, expected): (Vec<_>, Vec<_>) = [
         (image("PHN2Zy8+", "image/svg+xml"), "[An image was left out: the image is not a PNG"),
+        (image(&PIXEL[..60], "image/png"), "[An image was left out: the image file is cut off"),
         (image("not base64", "image/png"), "[An image was left out: it is not valid Base64"),
         (json!({"type": "audio", "data": "", "mimeType": "audio/wav"}), "[Audio was left out"),
         (blob("JVBERi0=", "application/pdf"), "[Resource a:b was left out: it is binary"),
@@ -87,5 +89,20 @@ async fn an_error_result_is_an_error_and_an_empty_result_is_not() {
     assert_eq!(failed.unwrap_err().message(), "No such city.");
     for empty in [json!({}), json!({"content": []}), json!({"resultType": "complete"})] {
         assert_eq!(outcome(empty).await.unwrap().content(), []);
+    }
+}
+
+#[tokio::test]
+async fn a_conversation_goes_on_whatever_the_result() {
+    let mixed = json!([text(""), image(PIXEL, "image/bmp"), image("", "image/png"), {"type": 1}]);
+    for result in [
+        json!({"content": mixed}),
+        json!({"content": mixed, "isError": true}),
+        json!({"content": [text(" ")]}),
+        json!({"content": [], "isError": true}),
+    ] {
+        let is_error = result["isError"] == true;
+        let request = run_agent(returning(result).await, call("act", json!({}))).await;
+        assert_eq!(request.results()[0].is_error, is_error);
     }
 }

@@ -75,7 +75,7 @@ impl Image {
     /// An image from the bytes of a PNG, JPEG, GIF or WebP file.
     ///
     /// # Errors
-    /// The bytes are none of these, or are over 7.5 MB or 8,000 pixels a side.
+    /// The bytes are none of these, are cut off, or are over 7.5 MB or 8,000 pixels a side.
     pub fn new(bytes: impl AsRef<[u8]>) -> Result<Self, MediaError> {
         let bytes = bytes.as_ref();
         let unreadable = || MediaError("the image is not a PNG, JPEG, GIF or WebP file".into());
@@ -96,12 +96,28 @@ impl Image {
                 bytes.len()
             )));
         }
+        if is_cut_off(media_type, bytes) {
+            return Err(MediaError("the image file is cut off before its end".into()));
+        }
         Ok(Self { source: Source::encode(media_type, bytes) })
     }
 
     /// An image that the provider fetches.
     pub fn url(url: impl Into<String>) -> Self {
         Self { source: Source::Url { url: url.into() } }
+    }
+}
+
+/// Finds a partly written or partly read file without decoding it. Decoders forgive this in a GIF.
+fn is_cut_off(media_type: &str, bytes: &[u8]) -> bool {
+    let lacks = |end: &[u8]| !bytes.windows(end.len()).rev().any(|window| window == end);
+    match (media_type, bytes) {
+        ("image/png", _) => lacks(b"IEND"),
+        ("image/jpeg", _) => lacks(b"\xff\xd9"),
+        ("image/webp", &[_, _, _, _, a, b, c, d, ref rest @ ..]) => {
+            rest.len() < u32::from_le_bytes([a, b, c, d]) as usize
+        }
+        _ => false,
     }
 }
 
