@@ -20,8 +20,7 @@ impl ModelChoice {
         tools: Toolset,
         stand_in: fn(&Request) -> Turn,
     ) -> Result<Agent> {
-        let is_set = |name| env::var(name).is_ok_and(|value| !value.trim().is_empty());
-        if is_set("ANTHROPIC_API_KEY") || is_set("ANTHROPIC_AUTH_TOKEN") {
+        if has_key() {
             return Ok(Agent::new(Anthropic::from_env(&self.model)?, tools));
         }
         eprintln!(
@@ -32,4 +31,9 @@ impl ModelChoice {
         let model = Box::leak(Box::new(ScriptedModel::from_fn(stand_in).await));
         Ok(Agent::new(model.anthropic(&self.model), tools))
     }
+}
+
+pub(crate) fn has_key() -> bool {
+    let is_set = |name| env::var(name).is_ok_and(|value| !value.trim().is_empty());
+    is_set("ANTHROPIC_API_KEY") || is_set("ANTHROPIC_AUTH_TOKEN")
 }

@@ -9,6 +9,7 @@
 mod model;
 mod sales;
 mod stand_in;
+#[path = "../common/steps.rs"]
 mod steps;
 #[cfg(test)]
 mod tests;
