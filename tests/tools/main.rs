@@ -1,1 +1,36 @@
+//! Toolsets without a model: schemas, validation and dispatch.
 
+mod arguments;
+mod dispatch;
+mod failures;
+mod log;
+mod schemas;
+
+use tool_runtime::{Call, Tool, ToolError, Toolset, Value, json};
+
+fn only(tools: &Toolset) -> &Tool {
+    let [tool] = tools.iter().as_slice() else { panic!("expected one tool") };
+    tool
+}
+
+/// A tool without parameters that runs `handler`.
+fn tool_of<F>(name: &str, handler: impl Fn(Call) -> F + Send + Sync + 'static) -> Tool
+where
+    F: Future<Output: tool_runtime::IntoOutput> + Send + 'static,
+{
+    log::start();
+    Tool::new(name, "A test tool.", json!({"type": "object"}), handler)
+}
+
+/// A tool that returns the arguments that reach it.
+fn echo(schema: Value) -> Toolset {
+    Tool::new("echo", "Echo.", schema, |call: Call| async move { call.arguments().clone() }).into()
+}
+
+async fn text(tools: &Toolset, arguments: Value) -> String {
+    tools.call(only(tools).name(), arguments).await.unwrap().to_string()
+}
+
+async fn error(tools: &Toolset, arguments: Value) -> ToolError {
+    tools.call(only(tools).name(), arguments).await.unwrap_err()
+}

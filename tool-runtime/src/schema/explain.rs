@@ -168,9 +168,15 @@ impl<'a> Explainer<'a> {
         let other_shape = |error: &ValidationError<'_>| {
             matches!(error.kind(), Kind::Type { .. } | Kind::FalseSchema)
         };
+        let weight = |error: &ValidationError<'_>| match error.kind() {
+            Kind::AdditionalProperties { unexpected } => unexpected.len(),
+            _ => 1,
+        };
         let mut ranked: Vec<_> = (tried.iter())
             .filter(|errors| !errors.iter().filter(here).any(other_shape))
-            .map(|errors| ((errors.iter().filter(here).count(), errors.len()), errors))
+            .map(|errors| {
+                ((errors.iter().filter(here).map(weight).sum::<usize>(), errors.len()), errors)
+            })
             .collect();
         ranked.sort_by_key(|(rank, _)| *rank);
         if let Some((best, errors)) = ranked.first()

@@ -326,6 +326,6 @@ fn allow_null(property: &mut Node) {
         return branches.push(null);
     }
     let description = property.remove_entry("description");
-    let branches = json!([std::mem::take(property), null]);
+    let branches = vec![std::mem::take(property).into(), null].into();
     property.extend(description.into_iter().chain([("anyOf".into(), branches)]));
 }

@@ -36,9 +36,17 @@ pub(super) fn redact_urls(text: &mut String) {
 fn strip_credentials<'a>(url: &'a str, out: &mut String) -> &'a str {
     let authority = url.split(['/', '?', '#']).next().unwrap_or(url);
     let after_colon = authority.rsplit(']').next().and_then(|host| host.rsplit_once(':'));
-    // What follows a colon and is no port is a password, which may hold any of those separators.
-    let has_password = after_colon.is_some_and(|(_, port)| port.parse::<u16>().is_err());
-    match if has_password { url } else { authority }.rfind('@') {
+    // A password may hold any of those separators, even after digits that look like a port.
+    let at = match after_colon.map(|(_, port)| port.parse::<u16>()) {
+        None => authority.rfind('@'),
+        Some(Ok(_)) => url
+            .split('?')
+            .next()
+            .and_then(|path| path.rfind('@'))
+            .filter(|&at| !url[..at].ends_with('/')),
+        Some(Err(_)) => url.rfind('@'),
+    };
+    match at {
         // The `@` may instead be inside a query string, so nothing after it is safe to show.
         Some(at) if url[..at].contains('?') && url[..at].contains('=') => {
             *out += HIDDEN;
