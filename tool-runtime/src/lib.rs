@@ -1,4 +1,36 @@
 //! Give a language model tools from Rust.
+//!
+//! [`#[tool]`](macro@tool) turns a function and its doc comments into a tool with a strict schema.
+//! [`tools![]`](tools) lists tools in a [`Toolset`], and an [`Agent`] lets a model call them.
+//!
+//! ```no_run
+//! use tool_runtime::{Agent, Anthropic, Error, tool, tools};
+//!
+//! /// Get the current weather in a city.
+//! #[tool(read_only)]
+//! async fn get_weather(
+//!     /// Its name in English.
+//!     city: &str,
+//! ) -> String {
+//!     format!("It is 21°C and sunny in {city}.")
+//! }
+//!
+//! # async fn example() -> Result<(), Error> {
+//! let agent = Agent::new(Anthropic::from_env("claude-sonnet-5-6")?, tools![get_weather]);
+//! println!("{}", agent.run("Do I need an umbrella in Lisbon?").await?);
+//! # Ok(()) }
+//! ```
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `rustls` (default) | `agent`, with TLS from rustls |
+//! | `native-tls` | `agent`, with the system's TLS |
+//! | `agent` | The agent and Anthropic. Without it, the macros and toolsets need no HTTP stack. |
+//! | `builtin` | A text editor, memory, a shell and computer use |
+//! | `openai` | OpenAI, and servers that speak Chat Completions |
+//! | `mcp` | Serving a toolset over MCP, and using another server's tools |
+//! | `cli` | A command line for any toolset |
+//! | `testing` | A scripted model, record and replay, and evaluation |
 
 #![warn(missing_docs, missing_debug_implementations)]
 
