@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::{Agent, lock};
-use crate::conversation::Usage;
+use crate::conversation::{Error, Usage};
 use crate::tool::{Call, Tool, ToolError};
 
 /// Usage with its cost, if the agent that spent it has prices.
@@ -34,7 +34,7 @@ impl Ledger {
 impl Agent {
     /// A tool that hands a task to this agent, in a new conversation, and returns its answer.
     ///
-    /// The calling run's usage and budgets include this agent's, and cancelling that run cancels
+    /// The calling run's usage, and its token and cost budgets, include this agent's, and cancelling that run cancels
     /// this one. This agent keeps its own hooks and approver, and sees the caller's context
     /// wherever it has none of its own. The tool's timeout is 30 minutes.
     pub fn into_tool(self, name: impl Into<String>, description: impl Into<String>) -> Tool {
@@ -55,9 +55,19 @@ impl Agent {
                     .cancel_on(call.cancellation().clone());
                 run.driver.ledger =
                     Arc::new(Ledger { caller: call.context_cloned().ok(), ..Ledger::default() });
-                Ok::<_, ToolError>(run.await?.to_string())
+                run.await.map(|reply| reply.to_string()).map_err(|error| agent.failure(&error))
             }
         };
         Tool::new(name, description, schema, delegate).timeout(Duration::from_secs(30 * 60))
+    }
+
+    /// A task that failed halfway may have had effects, which doing it again would repeat.
+    fn failure(&self, error: &Error) -> ToolError {
+        let mut started =
+            error.conversation().started_tools().filter_map(|name| self.tools().get(name));
+        match started.all(|tool| tool.effects().is_repeatable()) {
+            true => ToolError::new(error),
+            false => ToolError::outcome_unknown(error),
+        }
     }
 }

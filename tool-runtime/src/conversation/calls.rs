@@ -67,6 +67,10 @@ pub(super) struct OpenCall {
     /// The exact arguments that were approved.
     pub(super) approved: Option<String>,
     pub(super) edited: bool,
+    /// How often hooks changed its arguments after an approval.
+    pub(super) overruled: u32,
+    /// An earlier process started it, and it may have taken effect.
+    pub(super) attempted: bool,
     /// How often it was claimed. Each attempt has its own claim.
     pub(super) claims: u32,
 }
@@ -98,16 +102,17 @@ pub(super) struct Schedule {
 
 impl OpenCall {
     pub(super) fn new(call: ToolCall, toolset: Option<String>) -> Self {
-        let (rewritten, needs_approval, approved, edited, claims) = Default::default();
         Self {
             call,
             stage: Stage::New,
             toolset,
-            rewritten,
-            needs_approval,
-            approved,
-            edited,
-            claims,
+            rewritten: None,
+            needs_approval: false,
+            approved: None,
+            edited: false,
+            overruled: 0,
+            attempted: false,
+            claims: 0,
         }
     }
 
@@ -130,6 +135,20 @@ impl OpenCall {
         result_block(&self.call.id, self.toolset.as_deref(), outcome, note.as_deref())
     }
 
+    pub(super) fn is_unstarted(&self) -> bool {
+        matches!(self.stage, Stage::New | Stage::AwaitingApproval(_) | Stage::Ready(_))
+    }
+
+    /// What the model is told in place of running it. "Not run" would be a lie after an attempt.
+    pub(super) fn refusal(&self, error: ToolError) -> ToolError {
+        if self.attempted { lost() } else { error }
+    }
+
+    pub(super) fn give_up(&mut self, why: &str) {
+        let result = self.encode(&Err(self.refusal(not_run(why))));
+        self.stage = Stage::Decided { result, by_app: false };
+    }
+
     fn pending(&self) -> Option<ToolCall> {
         let shown = || ToolCall { arguments: self.arguments().to_owned(), ..self.call.clone() };
         matches!(self.stage, Stage::AwaitingApproval(_)).then(shown)
@@ -144,7 +163,8 @@ impl OpenCall {
                 None
             }
             Decision::Deny(reason) => {
-                Some(Err(not_run(format!("the user denied this call. {reason}").trim_end())))
+                let denied = not_run(format!("the user denied this call. {reason}").trim_end());
+                Some(Err(self.refusal(denied)))
             }
             Decision::Answer(outcome) => Some(outcome),
         };
@@ -159,6 +179,10 @@ impl OpenCall {
 
 pub(super) fn not_run(why: &str) -> ToolError {
     ToolError::of(ToolErrorKind::Refused, format!("Not run: {why}"))
+}
+
+pub(super) fn lost() -> ToolError {
+    ToolError::outcome_unknown("The call was started, and its process stopped before it ended")
 }
 
 impl Conversation {

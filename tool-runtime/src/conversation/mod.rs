@@ -56,7 +56,7 @@ struct State {
     hosted_calls: BTreeSet<String>,
     /// What the provider wants back with each request, such as a container's id.
     provider_state: BTreeMap<String, Value>,
-    /// Tools and arguments whose outcome is unknown since the user last spoke.
+    /// Tools and arguments whose outcome is unknown, until the user replies to an answer.
     uncertain: BTreeSet<(String, String)>,
     /// How many calls of each tool were started.
     started: BTreeMap<String, u32>,
@@ -109,6 +109,11 @@ impl Conversation {
         self.0.usage
     }
 
+    /// The names of the tools of which it has started a call.
+    pub(crate) fn started_tools(&self) -> impl Iterator<Item = &str> {
+        self.0.started.keys().map(String::as_str)
+    }
+
     pub(crate) fn shared_id(&self) -> Arc<str> {
         Arc::clone(&self.0.id)
     }
@@ -132,6 +137,12 @@ impl Conversation {
 }
 
 impl State {
+    /// The history ends with a finished answer.
+    fn is_answered(&self) -> bool {
+        let has_replied = self.messages.last().is_some_and(|last| last.role() == Role::Assistant);
+        has_replied && self.calls.is_empty() && !self.paused
+    }
+
     /// While its servers are at work, a provider takes nothing but results.
     fn provider_is_busy(&self) -> bool {
         self.paused || !self.hosted_calls.is_empty()

@@ -69,7 +69,7 @@ pub(super) struct Pinned {
     /// Fingerprints of the tools that messages have added since, and `None` for the removed.
     changes: BTreeMap<String, Option<String>>,
     /// How many messages there were at pinning. Changes of tools among them no longer apply.
-    since: usize,
+    pub(super) since: usize,
     /// The history has thinking that was signed under another prefix.
     stale_thinking: bool,
 }

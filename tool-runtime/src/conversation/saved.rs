@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::de::{Error as _, IgnoredAny};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value;
 
 use super::calls::Stage;
 use super::message::Fields;
@@ -11,7 +12,7 @@ use super::{Conversation, Role, State};
 
 const VERSION: u32 = 1;
 
-/// Written first, so that a newer format is named as such before anything else fails.
+/// Read before anything else, so that a newer format is named as such.
 #[derive(Clone, Copy)]
 pub(super) struct Version;
 
@@ -41,8 +42,18 @@ impl Serialize for Conversation {
 
 impl<'de> Deserialize<'de> for Conversation {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let mut state = Box::<State>::deserialize(input)?;
         let damaged = |why| D::Error::custom(format!("the saved conversation is damaged: {why}"));
+        let mut state: Box<State> = if input.is_human_readable() {
+            // A store may reorder the keys, as PostgreSQL's `jsonb` does.
+            let saved = Value::deserialize(input).map_err(|error| damaged(error.to_string()))?;
+            match saved.get("version").filter(|version| version.is_u64()) {
+                Some(version) => Version::deserialize(version).map_err(D::Error::custom)?,
+                None => return Err(damaged("it has no `version` number".into())),
+            };
+            serde_path_to_error::deserialize(saved).map_err(|error| damaged(error.to_string()))?
+        } else {
+            Deserialize::deserialize(input)?
+        };
         state.call_ids = check(&state).map_err(damaged)?;
         Ok(Self(state))
     }
@@ -55,6 +66,16 @@ fn check(state: &State) -> Result<BTreeSet<String>, String> {
         && let Some(tool) = pinned.declaration.tools.iter().find(|tool| !is_json(&tool.json))
     {
         return Err(format!("the definition of tool {:?} is not JSON", tool.name));
+    }
+
+    if state.pinned.as_ref().is_some_and(|pinned| pinned.since > state.messages.len()) {
+        return Err("messages are missing from its end".into());
+    }
+    if state.messages.first().is_some_and(|first| first.role() != Role::User) {
+        return Err("it does not begin with a prompt".into());
+    }
+    if state.provider_is_busy() && (state.messages.is_empty() || state.is_answered()) {
+        return Err("it waits for its provider, and has no unfinished reply".into());
     }
 
     let (mut ids, mut unanswered) = (BTreeSet::new(), Vec::new());
@@ -104,6 +125,7 @@ fn call_and_result_ids(message: &super::Message) -> Result<(Vec<String>, Vec<Str
         match (message.role(), &*block.kind) {
             (Role::Assistant, "tool_use") => calls.push(block.id.unwrap_or_default()),
             (Role::User, "tool_result") => results.push(block.tool_use_id.unwrap_or_default()),
+            (Role::User | Role::System, "tool_use") => return Err("has a misplaced call".into()),
             _ => {}
         }
     }

@@ -23,7 +23,13 @@ impl Driver {
                 self.reviewed[index] = Some(call);
                 self.machine.review(index, admission);
             }
-            Err(error) => self.finish(index, scope.for_model(&request.name, Err(error))),
+            Err(error) => {
+                let refusal =
+                    scope.for_model(&request.name, Err(self.machine.refusal(index, error)));
+                if self.claim(index).await? {
+                    self.finish(index, refusal);
+                }
+            }
         }
         Ok(())
     }
@@ -88,7 +94,7 @@ impl Driver {
 
     /// Whether this copy of the conversation may act on the call. If not, the call is finished.
     async fn claim(&mut self, index: usize) -> Result<bool, ErrorKind> {
-        let Some(key) = self.machine.claim_key(index, self.options.checkpoint.is_some()) else {
+        let Some(key) = self.machine.claim_key(index) else {
             return Ok(true);
         };
         let won = match &self.options.claims {

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tokio::task::JoinSet;
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
@@ -30,6 +31,8 @@ type Outcome = Result<Output, ToolError>;
 
 /// How long tools get to end by themselves after a cancellation.
 const GRACE: Duration = Duration::from_millis(100);
+/// How long the last checkpoint may take, since nothing else can end the run by then.
+const LAST_CHECKPOINT: Duration = Duration::from_secs(30);
 const MAX_ANSWER_RETRIES: u32 = 2;
 
 pub(super) struct Driver {
@@ -89,10 +92,14 @@ impl Driver {
         let span = trace::run(&*self.agent.core.provider, self.machine.conversation().id());
         let ending = self.run_until_stopped().instrument(span.clone()).await;
         self.settle();
+        if !self.running.is_empty() {
+            // A tool that blocks its thread cannot be stopped, and must not hold up the caller.
+            let _ = timeout(GRACE, self.running.shutdown()).await;
+        }
         let ending = match ending {
             // The store holds the progress of the copy that won, or has just failed.
             Err(ErrorKind::AlreadyClaimed { .. } | ErrorKind::Store(_)) => ending,
-            _ => self.checkpoint(Machine::snapshot).instrument(span.clone()).await.and(ending),
+            _ => self.last_checkpoint().instrument(span.clone()).await.and(ending),
         };
         self.handle.publish(self.machine.conversation());
 
@@ -109,8 +116,13 @@ impl Driver {
     }
 
     async fn run_until_stopped(&mut self) -> Result<Finish, ErrorKind> {
-        let left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        let now = || tokio::time::Instant::now().into_std();
+        let left = self.deadline.map(|deadline| deadline.saturating_duration_since(now()));
         let time = left.into_iter().chain(self.options.max_time).min();
+        // A timer takes a tick to fire, in which a call could start.
+        if time == Some(Duration::ZERO) {
+            return Err(ErrorKind::Limit(Limit::Time(Duration::ZERO)));
+        }
         let (own, other) = (self.handle.cancellation().clone(), self.cancel_on.clone());
         let stop = tokio::select! {
             biased;
@@ -123,7 +135,7 @@ impl Driver {
             },
         };
         own.cancel();
-        let _ = tokio::time::timeout(GRACE, async {
+        let _ = timeout(GRACE, async {
             while let Some(Ok((index, outcome))) = self.running.join_next().await {
                 self.finish(index, outcome);
             }
@@ -195,10 +207,18 @@ impl Driver {
 
     async fn checkpoint(
         &mut self,
-        copy: impl FnOnce(&Machine) -> Conversation,
+        copy: impl FnOnce(&mut Machine) -> Conversation,
     ) -> Result<(), ErrorKind> {
         let Some(store) = &self.options.checkpoint else { return Ok(()) };
-        store(copy(&self.machine)).await.map_err(|error| ErrorKind::Store(error.to_string()))
+        store(copy(&mut self.machine)).await.map_err(|error| ErrorKind::Store(error.to_string()))
+    }
+
+    async fn last_checkpoint(&mut self) -> Result<(), ErrorKind> {
+        if self.options.checkpoint.is_none() {
+            return Ok(());
+        }
+        let late = |_| ErrorKind::Store(format!("a checkpoint took more than {LAST_CHECKPOINT:?}"));
+        timeout(LAST_CHECKPOINT, self.checkpoint(Machine::snapshot)).await.map_err(late)?
     }
 
     /// Leaves the conversation sendable and no task running, however the run ended.

@@ -132,19 +132,28 @@ impl Scope {
 
     async fn execute_with_hooks(&self, call: &Call) -> Outcome {
         let mut outcome = call.execute(self.options.call_limits).await;
+        let was_unknown = outcome.as_ref().is_err_and(is_unknown);
         for hook in &self.options.hooks {
             // The hook may exist to take secrets out of results, so the result cannot go out without it.
             let withheld =
                 |_| Err(ToolError::outcome_unknown("The result was lost to an internal error"));
-            outcome = AssertUnwindSafe(hook.after(call, outcome))
+            outcome = AssertUnwindSafe(async { hook.after(call, outcome).await })
                 .catch_unwind()
                 .await
                 .unwrap_or_else(withheld);
         }
-        outcome
+        // New words for an unknown outcome do not make the call safe to repeat.
+        outcome.map_err(|error| match was_unknown && !is_unknown(&error) && !error.ends_run() {
+            true => ToolError::outcome_unknown(error),
+            false => error,
+        })
     }
 
     pub(super) fn for_model(&self, tool: &str, outcome: Outcome) -> Outcome {
         self.options.call_limits.for_model(tool, outcome)
     }
+}
+
+fn is_unknown(error: &ToolError) -> bool {
+    error.kind() == ToolErrorKind::OutcomeUnknown
 }

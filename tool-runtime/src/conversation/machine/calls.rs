@@ -1,11 +1,14 @@
 //! The order in which calls run, and the rule that none takes effect twice.
 
 use super::{Finish, Machine, Step};
-use crate::conversation::calls::{OpenCall, Schedule, Stage, not_run};
+use crate::conversation::calls::{OpenCall, Schedule, Stage, lost, not_run};
 use crate::conversation::{Conversation, ErrorKind, Limit, Message, Part, Role, ToolCall};
 use crate::tool::{Effects, Output, ToolError, ToolErrorKind};
 
 type Outcome = Result<Output, ToolError>;
+
+/// A hook that gives other arguments each time would otherwise ask for approval for ever.
+const MAX_OVERRULED: u32 = 2;
 
 /// A call that passed its schema and the hooks.
 pub(crate) struct Admission {
@@ -35,13 +38,12 @@ impl Machine {
             let open = &mut self.conversation.0.calls[index];
             match open.stage {
                 // Tools and rules may have changed, so these are reviewed again.
-                Stage::Ready(_) | Stage::Started(Schedule { repeatable: true, .. }) => {
-                    open.stage = Stage::New
+                Stage::Ready(_) => open.stage = Stage::New,
+                Stage::Started(Schedule { repeatable: true, read_only, .. }) => {
+                    open.attempted |= !read_only;
+                    open.stage = Stage::New;
                 }
-                Stage::Started(_) => {
-                    let lost = "The call was started, and its process stopped before it ended";
-                    self.record(index, &Err(ToolError::outcome_unknown(lost)));
-                }
+                Stage::Started(_) => self.record(index, &Err(lost())),
                 _ => {}
             }
         }
@@ -74,11 +76,13 @@ impl Machine {
             |wanted: fn(&Stage) -> bool| calls.iter().position(|open| wanted(&open.stage));
         let running = calls.iter().filter(|open| matches!(open.stage, Stage::Started(_))).count();
         let wait = (running > 0).then_some(Step::Wait);
+        let may_close =
+            matches!(self.ending, None | Some(Ok(_) | Err(ErrorKind::EndedByTool { .. })));
+        if may_close && let Some(index) = position(|stage| matches!(stage, Stage::Decided { .. })) {
+            return Some(Step::Close(index));
+        }
         if calls.is_empty() || self.ending.is_some() {
             return wait;
-        }
-        if let Some(index) = position(|stage| matches!(stage, Stage::Decided { .. })) {
-            return Some(Step::Close(index));
         }
         if let Some(index) = position(|stage| matches!(stage, Stage::New)) {
             return Some(Step::Review(index));
@@ -106,21 +110,34 @@ impl Machine {
             repeatable: effects.is_repeatable(),
             overlaps: effects.may_overlap(),
         };
-        open.stage = match open.needs_approval && open.approved.as_deref() != Some(open.arguments())
-        {
-            true => Stage::AwaitingApproval(schedule),
-            false => Stage::Ready(schedule),
-        };
+        if open.approved.as_deref().is_some_and(|approved| approved != open.arguments()) {
+            (open.approved, open.overruled) = (None, open.overruled.saturating_add(1));
+        }
+        if open.overruled > MAX_OVERRULED {
+            open.give_up("its arguments kept changing after they were approved.");
+        } else if open.needs_approval && open.approved.is_none() {
+            open.stage = Stage::AwaitingApproval(schedule);
+        } else {
+            open.stage = Stage::Ready(schedule);
+        }
     }
 
-    /// The refusal for a call that repeats one whose outcome is unknown, unless a person has
-    /// approved it.
+    /// What to [`finish`](Self::finish) a call with that failed its review with `error`.
+    pub(crate) fn refusal(&self, index: usize, error: ToolError) -> ToolError {
+        self.conversation.0.calls[index].refusal(error)
+    }
+
+    /// The refusal for a call that is not safe to repeat, if it was attempted before, or if it
+    /// repeats one whose outcome is unknown and no person has approved that.
     pub(crate) fn bars_repeat(&self, index: usize) -> Option<ToolError> {
         let state = &self.conversation.0;
         let open = &state.calls[index];
-        let is_risky = matches!(open.stage, Stage::Ready(Schedule { repeatable: false, .. }))
-            && !open.needs_approval;
+        let is_risky = matches!(open.stage, Stage::Ready(Schedule { repeatable: false, .. }));
+        if is_risky && open.attempted {
+            return Some(lost());
+        }
         (is_risky
+            && !open.needs_approval
             && !state.uncertain.is_empty()
             && state.uncertain.contains(&open.call.signature()))
         .then(|| {
@@ -131,14 +148,13 @@ impl Machine {
         })
     }
 
-    /// The key to claim before the call is run or closed, if a copy elsewhere could act on it too.
-    /// `published` says that the driver hands out copies while it runs.
-    pub(crate) fn claim_key(&self, index: usize, published: bool) -> Option<String> {
+    /// The key to claim before the call is run, closed or refused, if a copy elsewhere could act on
+    /// it too.
+    pub(crate) fn claim_key(&self, index: usize) -> Option<String> {
         let open = &self.conversation.0.calls[index];
-        let harmless = matches!(open.stage, Stage::Ready(Schedule { repeatable: true, .. }))
-            && !open.needs_approval;
-        ((self.resumed_calls || published) && !harmless)
-            .then(|| format!("{}:{}", open.call.key, open.claims))
+        let harmless = !open.needs_approval
+            && matches!(open.stage, Stage::New | Stage::Ready(Schedule { repeatable: true, .. }));
+        (self.has_copies && !harmless).then(|| format!("{}:{}", open.call.key, open.claims))
     }
 
     pub(crate) fn won_claim(&mut self, index: usize) {
@@ -164,6 +180,7 @@ impl Machine {
         match open.result().map(Part::parse) {
             Some(Part::Result { output, is_error: false, .. }) => Ok(output),
             Some(Part::Result { output, .. }) => {
+                self.spent.note_failure(&open.call);
                 Err(ToolError::of(ToolErrorKind::Refused, output.text()))
             }
             _ => Ok(Output::default()),
@@ -172,7 +189,7 @@ impl Machine {
 
     /// The conversation to store before a call starts. The machine itself moves on only once that
     /// has worked.
-    pub(crate) fn as_if_started(&self, index: usize) -> Conversation {
+    pub(crate) fn as_if_started(&mut self, index: usize) -> Conversation {
         let mut copy = self.snapshot();
         copy.start(index);
         copy
@@ -199,16 +216,14 @@ impl Machine {
             _ => None,
         };
         self.record(index, outcome);
-        if let Some(ending) = ending {
+        let Some(ending) = ending else { return };
+        let state = &mut *self.conversation.0;
+        // A message that waits for the model is answered first.
+        if ending.is_err() || state.queued.is_empty() {
             self.ending.get_or_insert(ending);
-            for open in &mut self.conversation.0.calls {
-                if matches!(open.stage, Stage::New | Stage::AwaitingApproval(_) | Stage::Ready(_)) {
-                    open.stage = Stage::Done {
-                        result: open.encode(&Err(not_run("another call ended the run."))),
-                    };
-                }
-            }
         }
+        let unstarted = state.calls.iter_mut().filter(|open| open.is_unstarted());
+        unstarted.for_each(|open| open.give_up("another call ended the run."));
     }
 
     fn record(&mut self, index: usize, outcome: &Outcome) {

@@ -13,7 +13,6 @@ use serde::{Deserialize, Serialize};
 pub(crate) use calls::Admission;
 
 use super::budget::Spent;
-use super::calls::{Stage, not_run};
 use super::{Amendment, Budget, Conversation, Declaration, ErrorKind, Message, Role, Usage};
 
 /// One run of a conversation.
@@ -22,8 +21,8 @@ pub(crate) struct Machine {
     conversation: Conversation,
     budget: Budget,
     spent: Spent,
-    /// The open calls came with the conversation, so other copies of them may exist.
-    resumed_calls: bool,
+    /// The open calls came with the conversation or went out in a snapshot, so others may act on them.
+    has_copies: bool,
     amendment: Option<Amendment>,
     /// Replies thrown away in a row.
     discarded: u32,
@@ -35,7 +34,8 @@ pub(crate) struct Machine {
 pub(crate) enum Step {
     /// Send a request, then [`receive`](Machine::receive) the reply.
     Ask,
-    /// Check the call against its tool and the hooks, then [`review`](Machine::review) it.
+    /// Check the call against its tool and the hooks, then [`review`](Machine::review) it. If it
+    /// fails, claim it and [`finish`](Machine::finish) it with its [`refusal`](Machine::refusal).
     Review(usize),
     /// Claim the call, then [`close`](Machine::close) it with the result that was decided.
     Close(usize),
@@ -61,7 +61,7 @@ pub(crate) enum Finish {
 impl Machine {
     pub(crate) fn new(conversation: Conversation) -> Self {
         let mut machine = Self {
-            resumed_calls: !conversation.0.calls.is_empty(),
+            has_copies: !conversation.0.calls.is_empty(),
             conversation,
             budget: Budget::default(),
             spent: Spent::default(),
@@ -85,7 +85,9 @@ impl Machine {
         &mut self.conversation
     }
 
-    pub(crate) fn snapshot(&self) -> Conversation {
+    /// A copy to store. From here on, the open calls have to be claimed.
+    pub(crate) fn snapshot(&mut self) -> Conversation {
+        self.has_copies = true;
         self.conversation.clone()
     }
 
@@ -103,12 +105,14 @@ impl Machine {
 
     /// Starts on a new prompt. Open calls that nobody has decided on are given up.
     pub(crate) fn prompt(&mut self, message: Message) {
-        for open in &mut self.conversation.0.calls {
-            let is_open =
-                matches!(open.stage, Stage::New | Stage::AwaitingApproval(_) | Stage::Ready(_));
-            if is_open && (open.approved.is_none() || !matches!(open.stage, Stage::New)) {
-                let result = open.encode(&Err(not_run("it was interrupted by a new message.")));
-                open.stage = Stage::Decided { result, by_app: false };
+        let state = &mut *self.conversation.0;
+        // Only a user who has had an answer can know of an unknown outcome, and ask for a repeat.
+        if state.is_answered() {
+            state.uncertain.clear();
+        }
+        for open in state.calls.iter_mut().filter(|open| open.is_unstarted()) {
+            if open.approved.is_none() {
+                open.give_up("it was interrupted by a new message.");
             }
         }
         self.add(message);
@@ -125,7 +129,6 @@ impl Machine {
         let state = &mut *self.conversation.0;
         if state.calls.is_empty() && !state.provider_is_busy() && !state.queued.is_empty() {
             state.messages.append(&mut state.queued);
-            state.uncertain.clear();
         }
     }
 

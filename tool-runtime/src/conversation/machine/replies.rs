@@ -1,7 +1,7 @@
 //! What each way of stopping means for the history and the run.
 
 use super::{Finish, Machine};
-use crate::conversation::calls::{OpenCall, not_run};
+use crate::conversation::calls::OpenCall;
 use crate::conversation::message::{Original, to_json};
 use crate::conversation::turn::Kind;
 use crate::conversation::{Block, ErrorKind, Message, Role, Stop, ToolCall, Turn};
@@ -49,7 +49,7 @@ impl Machine {
     }
 
     fn keep(&mut self, mut turn: Turn, key: &str) {
-        (self.discarded, self.resumed_calls) = (0, false);
+        (self.discarded, self.has_copies) = (0, false);
         turn.blocks.retain(|block| !matches!(block.kind, Kind::EmptyText));
         turn.blocks.iter_mut().for_each(|block| self.open(block, key));
 
@@ -70,9 +70,8 @@ impl Machine {
         let paused = turn.stop == Stop::Paused;
         state.paused = paused && state.calls.is_empty();
         if paused {
-            for index in 0..state.calls.len() {
-                self.finish(index, &Err(not_run("the reply was paused; make the call again.")));
-            }
+            let why = "the reply was paused; make the call again.";
+            state.calls.iter_mut().for_each(|open| open.give_up(why));
         } else if state.calls.is_empty() {
             state.hosted_calls.clear();
             self.ending = state.queued.is_empty().then_some(Ok(Finish::Model));
