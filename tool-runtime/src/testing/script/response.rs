@@ -69,6 +69,7 @@ impl Response {
                 headers.push((name.into(), value.into()));
             }
         }
+        headers.retain(|(_, value)| !value.is_empty());
 
         let (before, body) = body.with_faults(wire, &turn.faults);
         Self { before, status, headers, body: rechunk(body, &turn.chunk_sizes) }

@@ -171,7 +171,7 @@ impl Turn {
         self
     }
 
-    /// Adds a response header, or replaces one that is sent by default.
+    /// Adds a response header, or replaces one that is sent by default. An empty value removes it.
     pub fn header(mut self, name: &str, value: impl Into<String>) -> Self {
         self.headers.push((name.to_ascii_lowercase(), value.into()));
         self
