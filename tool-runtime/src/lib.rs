@@ -41,6 +41,12 @@ pub mod __private;
 mod agent;
 #[cfg(feature = "builtin")]
 pub mod builtin;
+#[cfg(feature = "catalogue")]
+pub mod catalogue;
+#[cfg(feature = "agent")]
+pub mod check;
+#[cfg(feature = "cli")]
+pub mod cli;
 #[cfg(feature = "agent")]
 mod conversation;
 #[cfg(feature = "mcp")]

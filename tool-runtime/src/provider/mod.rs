@@ -15,7 +15,7 @@ pub use reqwest;
 
 use crate::conversation::{ApiError, ErrorKind};
 pub use crate::conversation::{Block, Declaration, Definition, Stop, Turn};
-use crate::schema::Schema;
+use crate::schema::{Dialect, Schema};
 use crate::tool::{Tool, Toolset};
 pub(crate) use endpoint::{add_header, endpoint_url, variable};
 pub use http::Http;
@@ -47,6 +47,11 @@ pub trait Provider: Send + Sync + 'static {
         answer: Option<&Schema>,
         retreats: u8,
     ) -> Result<Declaration, ErrorKind>;
+
+    /// The dialect and the budget that [`declare`](Self::declare) works with, for reports.
+    fn strict_budget(&self) -> Option<(Dialect, StrictBudget)> {
+        None
+    }
 
     /// Whether the API can hold an answer to this schema. If not, the model is asked for it in
     /// words, and [`Request::answer`] is `None`. The answer is checked locally either way.

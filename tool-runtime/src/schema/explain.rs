@@ -7,7 +7,7 @@ use jsonschema::error::ValidationErrorKind as Kind;
 use jsonschema::paths::{Location, LocationSegment};
 use serde_json::Value;
 
-use super::node;
+use super::node::{self, tag_of};
 
 /// One thing wrong with a value or a schema.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -242,13 +242,6 @@ fn summarise_branch(schema: &Value) -> String {
         (Value::Array(kinds), ..) => format!("a value whose type is {}", one_of(kinds)),
         _ => "a value".to_owned(),
     }
-}
-
-/// The required property with a fixed value that tells a branch from the others.
-pub(super) fn tag_of(branch: &Value) -> Option<(&str, &Value)> {
-    let names = branch["required"].as_array().filter(|_| branch["type"] == "object")?;
-    let mut names = names.iter().filter_map(Value::as_str);
-    names.find_map(|name| Some((name, branch["properties"][name].get("const")?)))
 }
 
 /// Whether the failing value sits under a listed property, as opposed to a map's key.

@@ -2,8 +2,7 @@
 
 mod derive;
 mod explain;
-mod node;
-
+pub(crate) mod node;
 mod render;
 mod validate;
 mod write;
@@ -15,6 +14,8 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::Value;
 
 pub use explain::Problem;
+#[cfg(feature = "catalogue")]
+pub(crate) use render::CONSTRAINTS;
 pub use render::{Dialect, Strict};
 use validate::Validator;
 
@@ -75,7 +76,20 @@ impl Schema {
     ///
     /// Required properties come first, and the text is the same in every process.
     pub fn json(&self) -> &str {
-        self.0.plain.get_or_init(|| render::plain(&self.0.canonical, self.0.derived))
+        self.0.plain.get_or_init(|| write::schema(&self.shown()))
+    }
+
+    /// What [`json`](Self::json) writes, with the order of properties noted in it.
+    pub(crate) fn shown(&self) -> Value {
+        render::plain(&self.0.canonical, self.0.derived, render::is_noise)
+    }
+
+    /// Like [`json`](Self::json), but with the limits of wide number types.
+    #[cfg(feature = "catalogue")]
+    pub(crate) fn enforced(&self) -> Value {
+        let mut schema = render::plain(&self.0.canonical, self.0.derived, render::is_empty);
+        node::forget_order(&mut schema);
+        schema
     }
 
     /// The `$schema` that it was written with, which [`json`](Self::json) leaves out.

@@ -36,7 +36,7 @@ const SHARED_FORMATS: [&str; 9] =
     ["date", "date-time", "duration", "email", "hostname", "ipv4", "ipv6", "time", "uuid"];
 
 /// Constraints in the order of their notes, each with the words that introduce its value.
-const CONSTRAINTS: [(&str, &str); 17] = [
+pub(crate) const CONSTRAINTS: [(&str, &str); 17] = [
     ("minimum", "minimum"),
     ("exclusiveMinimum", "above"),
     ("maximum", "maximum"),
@@ -56,16 +56,19 @@ const CONSTRAINTS: [(&str, &str); 17] = [
     ("examples", "examples"),
 ];
 
-pub(super) fn plain(canonical: &Value, derived: bool) -> String {
-    fn trim(schema: &mut Value) {
+type Filter = fn(&str, &Value) -> bool;
+
+/// For targets that take all of JSON Schema. A derived schema loses the `unwanted` keywords.
+pub(super) fn plain(canonical: &Value, derived: bool, unwanted: Filter) -> Value {
+    fn trim(schema: &mut Value, unwanted: Filter) {
         let Value::Object(node) = schema else { return };
         drop_needless_nulls(node);
-        node.retain(|keyword, value| !is_noise(keyword, value));
-        node::for_each_child(node, trim);
+        node.retain(|keyword, value| !unwanted(keyword, value));
+        node::for_each_child(node, |child| trim(child, unwanted));
     }
     let mut schema = canonical.clone();
     if derived {
-        trim(&mut schema);
+        trim(&mut schema, unwanted);
     }
     if let Value::Object(root) = &mut schema
         && node::has_type(root, "object")
@@ -73,7 +76,7 @@ pub(super) fn plain(canonical: &Value, derived: bool) -> String {
         root.remove("$schema");
         root.entry("properties").or_insert(json!({}));
     }
-    write::schema(&schema)
+    schema
 }
 
 pub(super) fn strict(root: &Value, derived: bool, dialect: Dialect) -> Result<Strict, Problem> {
@@ -88,11 +91,15 @@ pub(super) fn strict(root: &Value, derived: bool, dialect: Dialect) -> Result<St
     Ok(Strict { json, optional, unions })
 }
 
-fn is_noise(keyword: &str, value: &Value) -> bool {
+pub(super) fn is_noise(keyword: &str, value: &Value) -> bool {
+    is_empty(keyword, value) || is_type_limit(keyword, value)
+}
+
+pub(super) fn is_empty(keyword: &str, value: &Value) -> bool {
     match keyword {
         "default" => value.is_null(),
         "required" => value.as_array().is_some_and(Vec::is_empty),
-        _ => is_type_limit(keyword, value),
+        _ => false,
     }
 }
 

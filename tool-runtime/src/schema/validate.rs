@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::explain::{Explainer, Problem, tag_of};
-use super::node;
+use super::explain::{Explainer, Problem};
+use super::node::{self, tag_of};
 
 /// Mending one slip can uncover another inside it.
 const MENDING_ROUNDS: usize = 8;

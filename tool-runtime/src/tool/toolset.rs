@@ -85,7 +85,7 @@ impl Toolset {
         self.iter().try_for_each(Tool::verify)
     }
 
-    pub(super) fn verify_names(&self) -> Result<(), DefinitionError> {
+    pub(crate) fn verify_names(&self) -> Result<(), DefinitionError> {
         let fix = "two tools have this name; rename one, or use `.prefixed(..)` on its toolset";
         self.0.duplicate.as_ref().map_or(Ok(()), |name| Err(DefinitionError::new(name, fix)))
     }

@@ -12,9 +12,9 @@ use std::fmt;
 use reqwest::Url;
 use reqwest::header::{AUTHORIZATION, HeaderMap};
 
-use super::{Decoder, Provider, Request, add_header, endpoint_url, variable};
+use super::{Decoder, Provider, Request, StrictBudget, add_header, endpoint_url, variable};
 use crate::conversation::{ApiError, Declaration, Error, ErrorKind};
-use crate::schema::Schema;
+use crate::schema::{Dialect, Schema};
 use crate::tool::{Tool, Toolset};
 use models::Model;
 
@@ -164,6 +164,10 @@ impl Provider for Anthropic {
         retreats: u8,
     ) -> Result<Declaration, ErrorKind> {
         self.declare_tools(tools, answer, retreats)
+    }
+
+    fn strict_budget(&self) -> Option<(Dialect, StrictBudget)> {
+        Some((Dialect::Anthropic, self.facts.strict))
     }
 
     fn enforces(&self, answer: &Schema) -> bool {
