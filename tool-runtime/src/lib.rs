@@ -71,6 +71,8 @@ pub use {
     provider::{Effort, Thinking, ToolChoice},
 };
 
+#[cfg(feature = "openai")]
+pub use provider::openai::OpenAi;
 pub use serde_json::{Value, json};
 pub use tokio_util::sync::CancellationToken;
 pub use tool::{

@@ -35,7 +35,7 @@ struct Inner {
     #[serde(default)]
     original: Option<Original>,
     #[serde(skip)]
-    encoded: OnceLock<(&'static str, Box<str>)>,
+    encoded: OnceLock<(Box<str>, Box<str>)>,
 }
 
 /// A reply as an API with another message format sent it.
@@ -196,9 +196,9 @@ impl Message {
     }
 
     /// For providers: what `encode` makes of this message, remembered for the first `api` to ask.
-    pub fn encoded(&self, api: &'static str, encode: impl Fn(&Self) -> String) -> Cow<'_, str> {
-        match self.0.encoded.get_or_init(|| (api, encode(self).into())) {
-            (first, encoded) if *first == api => Cow::Borrowed(encoded),
+    pub fn encoded(&self, api: &str, encode: impl Fn(&Self) -> String) -> Cow<'_, str> {
+        match self.0.encoded.get_or_init(|| (api.into(), encode(self).into())) {
+            (first, encoded) if **first == *api => Cow::Borrowed(encoded),
             _ => encode(self).into(),
         }
     }

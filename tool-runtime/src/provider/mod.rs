@@ -6,6 +6,8 @@
 pub(crate) mod anthropic;
 mod endpoint;
 mod http;
+#[cfg(feature = "openai")]
+pub(crate) mod openai;
 mod request;
 mod retry;
 mod strict;
