@@ -58,7 +58,7 @@ async fn the_plain_forms_are_strict_for_every_provider() {
     let (folder, model) = (TempDir::new().unwrap(), ScriptedModel::start([say("Hi.")]).await);
     let tools = everything(&folder).with(Computer::new(Recorder::default()).single_tool());
     for tool in &tools {
-        tool.schema().strict(Dialect::OpenAi).expect(tool.name());
+        assert_eq!(tool.schema().strict(Dialect::OpenAi).err(), None, "{tool:?}");
     }
     agent(&model, tools.prefixed("my")).run("Hello.").await.unwrap();
     let declared = declared(&model);

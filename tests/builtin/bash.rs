@@ -254,3 +254,29 @@ async fn a_wrapper_starts_the_shell_and_its_failure_is_shown() {
         "no room\n[The shell was killed, or could not start",
     );
 }
+
+#[tokio::test]
+#[ignore = "needs bubblewrap, which tests/builtin/system.sh installs"]
+async fn the_manuals_bubblewrap_line_confines_the_shell() {
+    let manual = include_str!("../../docs/builtin-tools.md");
+    let line = manual.split('"').find(|text| text.starts_with("bwrap ")).unwrap();
+    let (folder, outside) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+    fs::write(outside.path().join("private"), "").unwrap();
+    let project = folder.path().to_str().unwrap();
+    let words = line.split_whitespace().filter(|&word| word != "\\");
+    let bash = Bash::new(project).unwrap().wrapper(words.chain(["--bind", project, project]));
+    let terminal =
+        Terminal { tools: bash.env("OUTSIDE", outside.path()).unattended().into(), folder };
+
+    assert_has(&terminal.run("cat $OUTSIDE/private").await.unwrap(), "No such file");
+    let networks = terminal.run("grep -o '^ *[a-z0-9]*:' /proc/net/dev").await.unwrap();
+    assert!(networks.contains("lo:") && !networks.contains("eth"), "{networks}");
+
+    // Without a sandbox, this is the one kind of job that gets away.
+    let job = "(env -i setsid flock held sh -c 'touch ready; sleep 600' &)";
+    terminal.run(&format!("{job}; until [ -e ready ]; do sleep 0.01; done")).await.unwrap();
+    let held = fs::File::open(terminal.folder.path().join("held")).unwrap();
+    assert!(held.try_lock().is_err());
+    drop(terminal.tools);
+    eventually("the job is still running", || held.try_lock().is_ok()).await;
+}

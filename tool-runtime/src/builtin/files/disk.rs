@@ -31,14 +31,14 @@ impl Root {
 
     /// Reads a file, if there is one, and refuses one that must not be replaced.
     pub(crate) fn read_to_replace(&self, path: &Path, limit: u64) -> io::Result<Option<Existing>> {
+        if self.dir.metadata(path).is_ok_and(|it| it.is_file() && it.permissions().readonly()) {
+            return Err(refusal("it is marked read-only"));
+        }
         // A rename asks only for the folder's permission, so ask for the file's here.
         let existing = match self.load(path, limit, OpenOptions::new().read(true).write(true)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             loaded => loaded?,
         };
-        if existing.seen.permissions().readonly() {
-            return Err(refusal("it is marked read-only"));
-        }
         match properties::links(&existing.seen) {
             0 | 1 => Ok(Some(existing)),
             links => Err(refusal(format!(
