@@ -50,7 +50,7 @@ fn stand_in(request: &Request) -> Turn {
         ("type", json!({"text": "Zoë O'Neil"})),
         ("key", json!({"text": "Return"})),
         ("screenshot", json!({})),
-        ("left_click", json!({"coordinate": [675, 455]})),
+        ("left_click", json!({"coordinate": [648, 458]})),
     ];
     let step = request.calls().len();
     match (request.calls().last(), actions.get(step)) {

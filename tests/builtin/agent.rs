@@ -60,6 +60,9 @@ async fn the_plain_forms_are_strict_for_every_provider() {
     for tool in &tools {
         assert_eq!(tool.schema().strict(Dialect::OpenAi).err(), None, "{tool:?}");
     }
+    // Some models write keys in the schema's order, and cannot go back to one.
+    let editor = tools.iter().next().unwrap().schema().json();
+    assert!(editor.find("old_str").unwrap() < editor.find("new_str").unwrap());
     agent(&model, tools.prefixed("my")).run("Hello.").await.unwrap();
     let declared = declared(&model);
     assert_eq!(declared.iter().filter(|tool| tool["strict"] == true).count(), 3 + 17 + 1);

@@ -32,7 +32,7 @@ export DISPLAY LC_ALL=C.UTF-8
 
 # shellcheck disable=SC2016
 xterm -geometry 60x20+150+150 -e sh -c 'printf "Name: "; head -n 1 >"$0"; cat' "$scratch/name" &
-LC_ALL=C xmessage -geometry 300x100+900+600 -print -buttons Cancel_the_form,Send "Send the form?" \
+LC_ALL=C xmessage -geometry 300x100+900+600 -print -buttons Cancel,Send "Send the form?" \
     >"$scratch/button" &
 eventually xdotool search --onlyvisible --class xterm
 eventually xdotool search --onlyvisible --class xmessage

@@ -8,7 +8,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::files::{self, Budget, Edit, Edited, MAX_DEPTH, MAX_FILE_BYTES, RESERVED, Root};
+use super::files::{
+    self, Budget, Details, Edit, Edited, MAX_DEPTH, MAX_FILE_BYTES, RESERVED, Root,
+};
 use super::files::{cannot, create_private_folder, refusal};
 use super::required;
 use crate::schema::Schema;
@@ -74,23 +76,12 @@ impl MemoryScope {
     "command", "path", "view_range", "file_text", "old_str", "new_str", "insert_line",
     "insert_text", "old_path", "new_path"
 ]))]
-#[expect(dead_code, reason = "`Edit::of` reads the others by name")]
 struct Arguments {
     command: Command,
     /// For all but `rename`: the file or folder, such as `/memories/notes.md`.
     path: Option<String>,
-    /// For `view`: the first and last line, counted from 1. A last line of -1 means the end.
-    view_range: Option<[i64; 2]>,
-    /// For `create`: the whole text of the file.
-    file_text: Option<String>,
-    /// For `str_replace`: the exact text to replace. It must occur once.
-    old_str: Option<String>,
-    /// For `str_replace`: the text to put in its place.
-    new_str: Option<String>,
-    /// For `insert`: the line to insert after. 0 is the top.
-    insert_line: Option<usize>,
-    /// For `insert`: the lines to insert.
-    insert_text: Option<String>,
+    #[serde(flatten)]
+    details: Details,
     /// For `rename`: the file or folder to move.
     old_path: Option<String>,
     /// For `rename`: its new path, where nothing may be yet.
@@ -152,20 +143,19 @@ impl Memory {
     }
 
     fn run(&self, call: &Call) -> Result<String, ToolError> {
-        let Arguments { command, path, view_range, old_path, new_path, .. } = call.parse()?;
+        let Arguments { command, path, details, old_path, new_path } = call.parse()?;
         let store = Store { root: self.open(call)?, quota: self.quota };
         let path = match command {
             Command::Rename => required(old_path, "old_path")?,
             _ => required(path, "path")?,
         };
         let (verb, outcome) = match command {
-            Command::View => ("view", store.view(&path, view_range)),
+            Command::View => ("view", store.view(&path, details.view_range)),
             Command::Delete => ("delete", store.delete(&path)),
             Command::Rename => ("rename", store.rename(&path, &required(new_path, "new_path")?)),
-            Command::Create | Command::StrReplace | Command::Insert => {
-                let edit = Edit::of(call)?;
-                (edit.verb(), store.edit(&path, edit))
-            }
+            Command::Create => ("create", store.edit(&path, details.create()?)),
+            Command::StrReplace => ("edit", store.edit(&path, details.replace()?)),
+            Command::Insert => ("edit", store.edit(&path, details.insert()?)),
         };
         outcome.map_err(|cause| cannot(verb, &path, &cause))
     }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Mutex;
 
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use rustix::process::{Pid, Signal, getpid, kill_process, kill_process_group};
 
 use crate::builtin::lock;
 
@@ -25,7 +25,9 @@ struct Family {
 
 impl Processes {
     pub(super) fn new(leader: Pid, tag: &str) -> Self {
-        let started = Process::read(leader).map_or(u64::MAX, |leader| leader.started);
+        // A `/proc` that is another namespace's has other ids, and then nothing in it may count.
+        let seen = Process::read(leader).filter(|seen| seen.parent == Some(getpid()));
+        let started = seen.map_or(u64::MAX, |seen| seen.started);
         Self(Mutex::new(Some(Family { leader, tag: format!("{TAG}={tag}"), started })))
     }
 

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::files::{self, Budget, Edit, Edited, MAX_FILE_BYTES, Root, cannot, refusal};
+use super::files::{self, Budget, Details, Edit, Edited, MAX_FILE_BYTES, Root, cannot, refusal};
 use crate::schema::Schema;
 use crate::{Call, Native, Tool, ToolError, Toolset};
 use backups::Backups;
@@ -52,26 +52,15 @@ type Check = dyn Fn(&Path) -> Result<(), String> + Send + Sync;
 #[schemars(extend("propertyOrder" = [
     "command", "path", "view_range", "file_text", "old_str", "new_str", "insert_line", "insert_text"
 ]))]
-#[expect(dead_code, reason = "`Edit::of` reads the others by name")]
 struct Arguments {
     command: Command,
     /// The file or folder, relative to the root folder. `.` is the root folder.
     path: String,
-    /// For `view`: the first and last line, counted from 1. A last line of -1 means the end.
-    view_range: Option<[i64; 2]>,
-    /// For `create`: the whole text of the file.
-    file_text: Option<String>,
-    /// For `str_replace`: the exact text to replace. It must occur once.
-    old_str: Option<String>,
-    /// For `str_replace`: the text to put in its place.
-    new_str: Option<String>,
-    /// For `insert`: the line to insert after. 0 is the top.
-    insert_line: Option<usize>,
-    /// For `insert`: the lines to insert.
-    insert_text: Option<String>,
+    #[serde(flatten)]
+    details: Details,
 }
 
-#[derive(Deserialize, JsonSchema, PartialEq)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Command {
     View,
@@ -187,15 +176,20 @@ impl TextEditor {
 
 impl TextEditor {
     fn run(&self, call: &Call) -> Result<String, ToolError> {
-        let Arguments { command, path, view_range, .. } = call.parse()?;
-        if command == Command::View {
-            return files::view(&self.root, &path, view_range, self.budget, self.max_file_bytes)
-                .map_err(|cause| cannot("view", &path, &cause));
-        }
-        if self.read_only {
-            return Err(ToolError::new("This editor is read-only: the only command is `view`."));
-        }
-        let edit = Edit::of(call)?;
+        let Arguments { command, path, details } = call.parse()?;
+        let edit = match command {
+            Command::View => {
+                let range = details.view_range;
+                return files::view(&self.root, &path, range, self.budget, self.max_file_bytes)
+                    .map_err(|cause| cannot("view", &path, &cause));
+            }
+            _ if self.read_only => {
+                return Err(ToolError::new("This editor is read-only: it can only `view`."));
+            }
+            Command::Create => details.create()?,
+            Command::StrReplace => details.replace()?,
+            Command::Insert => details.insert()?,
+        };
         let (file, report) =
             self.edit(call, &path, edit).map_err(|cause| cannot(edit.verb(), &path, &cause))?;
         Ok(match self.check.as_ref().map(|check| check(&file)) {

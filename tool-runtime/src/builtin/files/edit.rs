@@ -8,8 +8,6 @@ use memchr::memmem::Finder;
 use super::refusal;
 use super::text::{Text, newlines};
 use super::view::{Budget, numbered};
-use crate::ToolError;
-use crate::builtin::required;
 
 const LISTED_MATCHES: usize = 20;
 const CONTEXT_LINES: usize = 3;
@@ -28,27 +26,7 @@ pub(crate) struct Edited {
     pub(crate) report: String,
 }
 
-impl<'a> Edit<'a> {
-    /// Reads the arguments of `create`, `str_replace` or `insert`.
-    pub(crate) fn of(call: &'a crate::Call) -> Result<Self, ToolError> {
-        let text = |name| call.argument::<Option<&str>>(name);
-        let filled = |name| Ok::<_, ToolError>(text(name)?.filter(|text| !text.is_empty()));
-        Ok(match call.argument("command")? {
-            "create" => Self::Create(required(text("file_text")?, "file_text")?),
-            "insert" => Self::Insert {
-                after: required(call.argument("insert_line")?, "insert_line")?,
-                // Earlier versions of the tool called it `new_str`, and models remember.
-                lines: required(text("insert_text")?.or(text("new_str")?), "insert_text")?,
-            },
-            _ => {
-                // No `new_str` means deletion, unless the new text came under another name.
-                let deletes = filled("file_text")?.or(filled("insert_text")?).is_none();
-                let new = required(text("new_str")?.or(deletes.then_some("")), "new_str")?;
-                Self::Replace { old: required(text("old_str")?, "old_str")?, new }
-            }
-        })
-    }
-
+impl Edit<'_> {
     pub(crate) fn verb(self) -> &'static str {
         if matches!(self, Self::Create(_)) { "create" } else { "edit" }
     }

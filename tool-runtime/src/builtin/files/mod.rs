@@ -1,5 +1,6 @@
 //! The file layer under the text editor and memory.
 
+mod details;
 mod disk;
 mod edit;
 mod properties;
@@ -10,6 +11,7 @@ mod view;
 use std::io;
 use std::path::Path;
 
+pub(super) use details::Details;
 pub(super) use disk::create_private_folder;
 pub(super) use edit::{Edit, Edited};
 pub(super) use root::{MAX_DEPTH, RESERVED, Root};
