@@ -1,4 +1,4 @@
-//! An agent that uses an X11 display. Needs xdotool and ImageMagick.
+//! An agent that uses an X11 display. Needs xdotool, xmodmap and ImageMagick.
 //!
 //! It clicks and types without asking, so give it a display of its own, such as one of Xvfb's.
 //! `tests/builtin/system.sh` sets one up with the windows that the default task expects.

@@ -44,6 +44,7 @@ async fn a_window_receives_every_action() {
         ("key", json!({"text": "page_down", "repeat": 2}), &["Next"; 4]),
         ("hold_key", json!({"text": "enter", "duration": 0.1}), &["Return", "KeyRelease"]),
         ("type", json!({"text": "--help"}), &["minus", "0x68, h"]),
+        ("type", json!({"text": "É雪"}), &["Eacute", "U96EA"]),
     ] {
         tools.call(&format!("computer_{action}"), arguments).await.unwrap();
         for part in received {

@@ -1,4 +1,4 @@
-//! An X11 display as a `Desktop`, through the programs `xdotool` and ImageMagick's `import`.
+//! An X11 display as a `Desktop`, through the programs `xdotool`, `xmodmap` and `import`.
 
 use std::time::Duration;
 
@@ -8,8 +8,10 @@ use tool_runtime::{Image, ToolError};
 
 /// Larger screens are scaled down to fit this.
 const LARGEST: (u32, u32) = (1280, 800);
-/// Time for a window to redraw before its picture is taken.
+/// Time for a window to catch up with its input.
 const SETTLE: Duration = Duration::from_millis(500);
+/// Marks the spare keys that have been given a character.
+const BORROWED: &str = "VoidSymbol";
 /// X11 names depend on letter case, and models' do not.
 const KEY_NAMES: &str = "BackSpace Delete Down End Escape Home Insert Left Page_Down Page_Up \
                          Return Right Tab Up space F1 F2 F3 F4 F5 F6 F7 F8 F9 F10 F11 F12";
@@ -36,6 +38,34 @@ impl X11 {
     fn move_to(&self, point: Option<Point>) -> String {
         let command = |Point { x, y }| format!("mousemove {} {}", self.real(x), self.real(y));
         point.map(command).unwrap_or_default()
+    }
+
+    /// xdotool lends a key to a character that the keyboard lacks, but takes it back so soon that a
+    /// busy window loses the character. So such characters get spare keys that they keep.
+    async fn type_text(&self, mut text: &str) -> Result<(), ToolError> {
+        let map = String::from_utf8(self.run(Command::new("xmodmap").arg("-pke")).await?)?;
+        let is_spare = |line: &&str| line.trim_end().ends_with('=') || line.contains(BORROWED);
+        let spare = map.lines().filter(is_spare).filter_map(|line| line.split('=').next());
+        let spare: Vec<_> = spare.collect();
+        while !text.is_empty() {
+            let mut lacking = text.char_indices().filter(|(_, character)| !character.is_ascii());
+            let mut bind = Command::new("xmodmap");
+            for (key, (_, character)) in spare.iter().zip(&mut lacking) {
+                let name = format!("U{:04X}", u32::from(character));
+                bind.args(["-e", &format!("{key}= {name} {name} {BORROWED}")]);
+            }
+            let (piece, rest) = text.split_at(lacking.next().map_or(text.len(), |(at, _)| at));
+            if piece.is_empty() {
+                return Err(ToolError::new("The keyboard has no spare key for non-ASCII text."));
+            }
+            if !piece.is_ascii() {
+                tokio::time::sleep(SETTLE).await;
+                self.run(&mut bind).await?;
+            }
+            self.run(Command::new("xdotool").args(["type", "--", piece])).await?;
+            text = rest;
+        }
+        Ok(())
     }
 
     async fn xdotool(&self, script: &str) -> Result<String, ToolError> {
@@ -82,12 +112,7 @@ impl Desktop for X11 {
 
     async fn perform(&self, action: Action) -> Result<(), ToolError> {
         let (script, holding) = match action {
-            Action::Type(text) => {
-                return self
-                    .run(Command::new("xdotool").args(["type", "--", &text]))
-                    .await
-                    .map(drop);
-            }
+            Action::Type(text) => return self.type_text(&text).await,
             Action::Move(to) => (self.move_to(Some(to)), None),
             Action::MouseDown => ("mousedown 1".into(), None),
             Action::MouseUp => ("mouseup 1".into(), None),

@@ -5,11 +5,11 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 unset ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN
 
-if ! hash Xvfb xdotool xterm xev xmessage import bwrap 2>/dev/null; then
+if ! hash Xvfb xdotool xterm xev xmessage xmodmap import bwrap 2>/dev/null; then
     sudo=$([ "$(id -u)" = 0 ] || echo sudo)
     $sudo apt-get update -qq
     $sudo apt-get install -qq -y --no-install-recommends \
-        xvfb xdotool xterm x11-utils imagemagick bubblewrap
+        xvfb xdotool xterm x11-utils x11-xserver-utils imagemagick bubblewrap
 fi
 
 scratch=$(mktemp -d)
