@@ -22,6 +22,7 @@ use proc_macro::TokenStream;
 /// | `concurrent` | May overlap other calls. |
 /// | `confirm` | Never runs without approval. |
 /// | `deferred` | Kept from the model until a tool search finds it. |
+/// | `programmatic` | Code that the provider runs may call it. It is then not strict. |
 /// | `timeout = "30s"` | Its own time limit: `ms`, `s`, `m`, `h`, or a `Duration`. |
 /// | `strict = false` | Allows maps, tuples, free-form JSON and recursive types. |
 ///

@@ -49,6 +49,8 @@ pub mod check;
 pub mod cli;
 #[cfg(feature = "agent")]
 mod conversation;
+#[cfg(feature = "agent")]
+pub mod hosted;
 #[cfg(feature = "mcp")]
 pub mod mcp;
 #[cfg(feature = "agent")]
@@ -61,13 +63,14 @@ mod tool;
 #[cfg(feature = "agent")]
 pub use {
     agent::{
-        Agent, Answer, ClaimStore, Event, Events, Hook, Outcome, Reply, Run, RunHandle, Verdict,
+        Agent, Answer, Citation, ClaimStore, Event, Events, Hook, Outcome, PartialArguments, Reply,
+        Run, RunHandle, Verdict,
     },
     conversation::{
         ApiError, ApiErrorKind, Conversation, Decision, Error, ErrorKind, Limit, Message,
         NotPending, Part, Prices, Prompt, Role, ToolCall, Usage,
     },
-    provider::anthropic::{Anthropic, Cache},
+    provider::anthropic::{Anthropic, Cache, Clearing, Compaction},
     provider::{Effort, Thinking, ToolChoice},
 };
 

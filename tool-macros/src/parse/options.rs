@@ -20,6 +20,7 @@ const OPTIONS: &[&str] = &[
     "concurrent",
     "confirm",
     "deferred",
+    "programmatic",
 ];
 
 pub(crate) struct Options {

@@ -3,13 +3,12 @@
 use std::borrow::Cow;
 
 use schemars::{JsonSchema, SchemaGenerator, json_schema};
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 use super::Reply;
 use crate::conversation::{Conversation, Finish, Message, Part};
 use crate::schema::Schema;
-use crate::tool::Content;
 
 /// A finished answer of the type `T`: see [`Run::answer`](crate::Run::answer).
 #[derive(Clone, Debug)]
@@ -64,28 +63,43 @@ impl Format {
         finish: &Finish,
         conversation: &Conversation,
     ) -> Result<Value, String> {
-        let last_text = || {
-            let parts = conversation.last_reply().iter().flat_map(Message::parts);
-            parts.rev().find_map(|part| match part {
-                Part::Content(Content::Text { text }) => Some(text),
-                _ => None,
-            })
-        };
-        let text = match finish {
-            Finish::Tool(text) if self.wrapped => format!(r#"{{"value":{text}}}"#),
-            Finish::Tool(text) => text.clone(),
-            Finish::Model => last_text().unwrap_or_default(),
-        };
-        let fenced = text.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
-        let json = fenced.map_or(&*text, |inner| inner.trim_start_matches("json"));
-        let mut value =
-            serde_json::from_str(json).map_err(|error| format!("it is not JSON ({error})"))?;
+        match finish {
+            Finish::Tool(text) if self.wrapped => self.check(&format!(r#"{{"value":{text}}}"#)),
+            Finish::Tool(text) => self.check(text),
+            Finish::Model => {
+                let parts: Vec<_> =
+                    conversation.last_reply().iter().flat_map(Message::parts).collect();
+                let texts = parts.iter().rev().map(|part| match part {
+                    Part::Content(content) => content.as_text(),
+                    _ => None,
+                });
+                let mut texts: Vec<_> =
+                    texts.skip_while(Option::is_none).map_while(|text| text).collect();
+                texts.reverse();
+                // The answer is the last block, unless citations have cut it into several.
+                let whole = texts.concat();
+                match serde_json::from_str::<IgnoredAny>(unfenced(&whole)) {
+                    Ok(_) => self.check(&whole),
+                    Err(_) => self.check(texts.last().unwrap_or(&"")),
+                }
+            }
+        }
+    }
+
+    fn check(&self, text: &str) -> Result<Value, String> {
+        let mut value = serde_json::from_str(unfenced(text))
+            .map_err(|error| format!("it is not JSON ({error})"))?;
         self.schema.check(&mut value).map_err(|problems| {
             problems.iter().take(50).map(ToString::to_string).collect::<Vec<_>>().join("; ")
         })?;
         let value = if self.wrapped { value["value"].take() } else { value };
         (self.parses)(value.clone()).map(|()| value)
     }
+}
+
+fn unfenced(text: &str) -> &str {
+    let fenced = text.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    fenced.map_or(text, |inner| inner.trim_start_matches("json"))
 }
 
 pub(super) fn parse<T: DeserializeOwned>(value: Value) -> Result<T, String> {

@@ -8,10 +8,12 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use futures_util::{FutureExt, Stream, StreamExt};
+use serde_json::Value;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use super::Reply;
 use crate::conversation::{Error, ToolCall, Usage};
+use crate::hosted::{self, HostedError, HostedOutput};
 use crate::provider::Delta;
 use crate::tool::{Output, Progress, ToolError};
 
@@ -30,7 +32,7 @@ pub enum Event<T = Reply> {
         /// The tool's name.
         name: String,
     },
-    /// More of a call's arguments.
+    /// More of a call's arguments. [`PartialArguments`](crate::PartialArguments) reads them.
     CallArguments {
         /// The call's id.
         id: String,
@@ -54,6 +56,22 @@ pub enum Event<T = Reply> {
         name: String,
         /// The result.
         result: Result<Output, ToolError>,
+    },
+    /// The provider is about to run one of its own tools.
+    HostedCall {
+        /// The call's id.
+        id: String,
+        /// The tool's name.
+        name: String,
+        /// Its arguments.
+        arguments: Value,
+    },
+    /// One of the provider's own tools has a result.
+    HostedResult {
+        /// The call's id.
+        id: String,
+        /// The result.
+        result: Result<HostedOutput, HostedError>,
     },
     /// A reply has ended, and used this much.
     Usage(Usage),
@@ -85,6 +103,15 @@ impl Happening {
                 Self::CallArguments { id: id.into(), fragment: fragment.into() }
             }
             Delta::CallComplete { .. } => return None,
+            Delta::HostedCall { id, name, arguments } => Self::HostedCall {
+                id: id.into(),
+                name: name.into(),
+                arguments: serde_json::from_str(arguments).unwrap_or_default(),
+            },
+            Delta::HostedResult { id, block } => Self::HostedResult {
+                id: id.into(),
+                result: hosted::read_result(&serde_json::from_str(block).ok()?),
+            },
         })
     }
 
@@ -97,6 +124,8 @@ impl Happening {
             Self::CallRequested(call) => Event::CallRequested(call),
             Self::CallProgress { id, progress } => Event::CallProgress { id, progress },
             Self::CallResult { id, name, result } => Event::CallResult { id, name, result },
+            Self::HostedCall { id, name, arguments } => Event::HostedCall { id, name, arguments },
+            Self::HostedResult { id, result } => Event::HostedResult { id, result },
             Self::Usage(usage) => Event::Usage(usage),
             Self::Retry { attempt, delay, reason } => Event::Retry { attempt, delay, reason },
         }

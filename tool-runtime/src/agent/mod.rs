@@ -7,6 +7,7 @@ mod events;
 mod handle;
 mod hooks;
 mod options;
+mod partial;
 mod reply;
 mod run;
 mod subagent;
@@ -22,7 +23,8 @@ pub use events::{Event, Events};
 pub use handle::RunHandle;
 pub use hooks::{Hook, Verdict};
 use options::Options;
-pub use reply::Reply;
+pub use partial::PartialArguments;
+pub use reply::{Citation, Reply};
 pub use run::{Outcome, Run};
 
 use crate::conversation::{Conversation, Declaration, ErrorKind, Prompt};
@@ -52,7 +54,7 @@ pub struct Agent {
 
 /// What all clones of an agent share, whatever their options.
 struct Core {
-    provider: Box<dyn Provider>,
+    provider: Arc<dyn Provider>,
     tools: Toolset,
     verified: OnceLock<Result<(), ErrorKind>>,
     /// How often the server has found the strict schemas too complex.
@@ -64,15 +66,16 @@ struct Core {
 impl Agent {
     /// An agent that asks `provider` and may call `tools`.
     pub fn new(provider: impl Provider, tools: impl Into<Toolset>) -> Self {
-        let (verified, retreats, declared) = Default::default();
-        let core = Core {
-            provider: Box::new(provider),
-            tools: tools.into(),
-            verified,
-            retreats,
-            declared,
-        };
-        Self { core: Arc::new(core), options: Arc::default() }
+        Self { core: Core::new(Arc::new(provider), tools.into()), options: Arc::default() }
+    }
+
+    /// This agent with other tools, and the same model, options and connections.
+    ///
+    /// It can [`resume`](Self::resume) this agent's conversations. Where the model allows, they get
+    /// a message about the added and removed tools, which keeps their cache and thinking valid.
+    #[must_use]
+    pub fn with_tools(&self, tools: impl Into<Toolset>) -> Self {
+        Self { core: Core::new(Arc::clone(&self.core.provider), tools.into()), ..self.clone() }
     }
 
     /// Starts a conversation. Await the run for the answer, or read it as a [stream](Run::stream).
@@ -98,6 +101,11 @@ impl Agent {
 }
 
 impl Core {
+    fn new(provider: Arc<dyn Provider>, tools: Toolset) -> Arc<Self> {
+        let (verified, retreats, declared) = Default::default();
+        Arc::new(Self { provider, tools, verified, retreats, declared })
+    }
+
     fn verify(&self) -> Result<(), ErrorKind> {
         self.verified.get_or_init(|| Ok(self.tools.verify()?)).clone()
     }

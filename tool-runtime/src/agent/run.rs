@@ -121,6 +121,15 @@ impl<T: Send + 'static> Run<T> {
         })
     }
 
+    /// Counts the input tokens of the run's first request instead of running it. Anthropic counts
+    /// for free, and leaves out its own [`hosted`](crate::hosted) tools.
+    ///
+    /// # Errors
+    /// The provider cannot count, the run has no request to send, or the request fails.
+    pub async fn count_tokens(mut self) -> Result<u64, Error> {
+        self.driver.count_tokens().await
+    }
+
     fn options_mut(&mut self) -> &mut Options {
         std::sync::Arc::make_mut(&mut self.driver.options)
     }

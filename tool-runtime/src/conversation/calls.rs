@@ -60,6 +60,9 @@ pub(super) struct OpenCall {
     pub(super) stage: Stage,
     /// The provider's toolset that the tool belongs to, which the result has to name.
     pub(super) toolset: Option<String>,
+    /// Code on the provider's servers made the call, and takes only text.
+    #[serde(default)]
+    pub(super) from_code: bool,
     /// What hooks made of the arguments.
     pub(super) rewritten: Option<String>,
     /// It has waited for approval, so it needs one even if the rules have changed since.
@@ -106,6 +109,7 @@ impl OpenCall {
             call,
             stage: Stage::New,
             toolset,
+            from_code: false,
             rewritten: None,
             needs_approval: false,
             approved: None,
@@ -132,7 +136,13 @@ impl OpenCall {
         let note = self
             .edited
             .then(|| format!("(The user changed the arguments to {})", self.call.arguments));
-        result_block(&self.call.id, self.toolset.as_deref(), outcome, note.as_deref())
+        result_block(
+            &self.call.id,
+            self.toolset.as_deref(),
+            self.from_code,
+            outcome,
+            note.as_deref(),
+        )
     }
 
     pub(super) fn is_unstarted(&self) -> bool {

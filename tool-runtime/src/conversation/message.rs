@@ -1,12 +1,14 @@
 //! Messages, kept as the JSON text that goes on the wire.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::citable;
 use crate::tool::{Content, Document, Image, Output, SearchResult, ToolError};
 
 /// Who a message is from.
@@ -26,7 +28,7 @@ pub enum Role {
 #[serde(transparent)]
 pub struct Message(Arc<Inner>);
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Inner {
     role: Role,
@@ -34,6 +36,9 @@ struct Inner {
     content: Box<str>,
     #[serde(default)]
     original: Option<Original>,
+    /// The blocks that end a prefix worth caching.
+    #[serde(default)]
+    breakpoints: Vec<usize>,
     #[serde(skip)]
     encoded: OnceLock<(Box<str>, Box<str>)>,
 }
@@ -83,6 +88,7 @@ pub(super) struct Fields<'a> {
     pub(super) toolset_name: Option<String>,
     pub(super) tool_use_id: Option<String>,
     pub(super) is_error: Option<bool>,
+    pub(super) caller: Value,
     #[serde(borrow)]
     pub(super) text: Option<&'a RawValue>,
     #[serde(borrow)]
@@ -138,7 +144,17 @@ impl Message {
             content.extend([if index == 0 { "" } else { "," }, block]);
         }
         content.push(']');
-        Self(Arc::new(Inner { role, content: content.into(), original, encoded: OnceLock::new() }))
+        let (breakpoints, encoded) = Default::default();
+        Self(Arc::new(Inner { role, content: content.into(), original, breakpoints, encoded }))
+    }
+
+    pub(super) fn with_breakpoints(mut self, blocks: Vec<usize>) -> Self {
+        Arc::make_mut(&mut self.0).breakpoints = blocks;
+        self
+    }
+
+    pub(crate) fn breakpoints(&self) -> &[usize] {
+        &self.0.breakpoints
     }
 
     /// Who it is from.
@@ -160,7 +176,7 @@ impl Message {
             .collect()
     }
 
-    pub(super) fn blocks(&self) -> serde_json::Result<Vec<&RawValue>> {
+    pub(crate) fn blocks(&self) -> serde_json::Result<Vec<&RawValue>> {
         serde_json::from_str(self.json())
     }
 
@@ -208,6 +224,7 @@ impl Message {
 pub(super) fn result_block(
     id: &str,
     toolset_name: Option<&str>,
+    text_only: bool,
     outcome: &Result<Output, ToolError>,
     note: Option<&str>,
 ) -> String {
@@ -233,6 +250,14 @@ pub(super) fn result_block(
     let note = note.map(Content::from);
     let pieces = outcome.iter().flat_map(Output::content).chain(&error).chain(&note);
     let pieces: Vec<_> = pieces.filter(|piece| !piece.is_blank()).collect();
+    let changed = match text_only && !pieces.is_empty() {
+        true => {
+            let lines: Vec<_> = pieces.iter().copied().map(citable::as_text).collect();
+            Some(vec![lines.join("\n").into()])
+        }
+        false => citable::unmixed(&pieces),
+    };
+    let pieces = changed.as_ref().map_or(pieces, |changed| changed.iter().collect());
     let content = match pieces[..] {
         [] => None,
         [Content::Text { text }] => Some(Body::Text(text)),
@@ -253,21 +278,42 @@ pub(super) fn to_json(value: &(impl Serialize + ?Sized)) -> String {
 /// let prompt = Prompt::from(Image::url("https://example.com/chart.png")).with("What is the trend?");
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Prompt(Vec<Content>);
+pub struct Prompt {
+    pieces: Vec<Content>,
+    /// The pieces that end a prefix worth caching.
+    breakpoints: BTreeSet<usize>,
+}
 
 impl Prompt {
     /// Adds text, an image or a document.
     #[must_use]
     pub fn with(mut self, content: impl Into<Content>) -> Self {
-        self.0.push(content.into());
+        let mut content = content.into();
+        // A marker in the history would count against the request's limit for ever.
+        let is_marked = match &mut content {
+            Content::Block(Value::Object(block)) => block.remove("cache_control").is_some(),
+            _ => false,
+        };
+        self.pieces.extend(Some(content).filter(|content| !content.is_blank()));
+        if is_marked { self.cache_breakpoint() } else { self }
+    }
+
+    /// Has the provider cache everything up to here, for other conversations that start the same
+    /// way: a long document, say, before each one's own question.
+    ///
+    /// A request to Anthropic carries the conversation's latest two, or four with
+    /// [`Cache::Off`](crate::Cache::Off).
+    #[must_use]
+    pub fn cache_breakpoint(mut self) -> Self {
+        self.breakpoints.extend(self.pieces.len().checked_sub(1));
         self
     }
 
     /// `None` if it says nothing.
     pub(crate) fn into_message(self) -> Option<Message> {
-        let blocks: Vec<_> = self.0.iter().filter(|piece| !piece.is_blank()).map(to_json).collect();
-        (!blocks.is_empty())
-            .then(|| Message::new(Role::User, blocks.iter().map(String::as_str), None))
+        let blocks: Vec<_> = self.pieces.iter().map(to_json).collect();
+        let message = Message::new(Role::User, blocks.iter().map(String::as_str), None);
+        (!blocks.is_empty()).then(|| message.with_breakpoints(Vec::from_iter(self.breakpoints)))
     }
 }
 
@@ -275,7 +321,7 @@ macro_rules! prompt_from {
     ($($piece:ty),*) => {$(
         impl From<$piece> for Prompt {
             fn from(piece: $piece) -> Self {
-                Self(vec![piece.into()])
+                Self::default().with(piece)
             }
         }
     )*};
@@ -291,6 +337,6 @@ impl From<&String> for Prompt {
 
 impl From<Vec<Content>> for Prompt {
     fn from(pieces: Vec<Content>) -> Self {
-        Self(pieces)
+        pieces.into_iter().fold(Self::default(), Self::with)
     }
 }

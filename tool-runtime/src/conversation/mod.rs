@@ -2,6 +2,7 @@
 
 mod budget;
 mod calls;
+mod citable;
 mod error;
 mod machine;
 mod message;
@@ -122,6 +123,10 @@ impl Conversation {
         &self.0.provider_state
     }
 
+    pub(crate) fn set_provider_state(&mut self, state: BTreeMap<String, Value>) {
+        self.0.provider_state = state;
+    }
+
     /// The assistant messages that the history ends with: one, or more if the provider paused.
     pub(crate) fn last_reply(&self) -> &[Message] {
         let before = self.messages().iter().rposition(|message| message.role() != Role::Assistant);
@@ -137,6 +142,10 @@ impl Conversation {
 }
 
 impl State {
+    fn push_from_user(&mut self, message: Message) {
+        self.messages.push(message.citable_like(&self.messages));
+    }
+
     /// The history ends with a finished answer.
     fn is_answered(&self) -> bool {
         let has_replied = self.messages.last().is_some_and(|last| last.role() == Role::Assistant);

@@ -101,9 +101,10 @@ impl Pinned {
         current
     }
 
-    fn ever_declared(&self, name: &str) -> bool {
-        self.changes.contains_key(name)
-            || self.declaration.tools.iter().any(|tool| tool.name == name)
+    /// A provider's toolset is one entry without a name, so no message can refer to it.
+    fn can_remove(&self, name: &str) -> bool {
+        let entry = self.declaration.tools.iter().find(|tool| tool.name == name);
+        entry.is_none_or(|entry| entry.json.contains(&format!(r#""name":"{name}""#)))
     }
 }
 
@@ -143,8 +144,9 @@ impl Conversation {
             let changes = (added.iter().chain(&removed))
                 .map(|name| (name.to_string(), new.get(name).map(|print| print.to_string())))
                 .collect();
-            let is_new = !added.iter().any(|name| pinned.ever_declared(name));
-            if let Some(blocks) = announce(&added, &removed).filter(|_| is_new)
+            let can_tell = !added.iter().any(|name| old.contains_key(name))
+                && removed.iter().all(|name| pinned.can_remove(name));
+            if let Some(blocks) = announce(&added, &removed).filter(|_| can_tell)
                 && self.has_reply()
             {
                 let message = Message::new(Role::System, blocks.iter().map(String::as_str), None);

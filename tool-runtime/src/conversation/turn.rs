@@ -79,6 +79,7 @@ pub(super) enum Kind {
         id: String,
         name: String,
         toolset: Option<String>,
+        from_code: bool,
         arguments: String,
     },
     HostedCall(String),
@@ -103,6 +104,7 @@ impl Block {
             "tool_use" => Kind::Call {
                 name: fields.tool_name(),
                 arguments: fields.input.map_or("{}", RawValue::get).to_owned(),
+                from_code: fields.caller["tool_id"].is_string(),
                 id: fields.id.unwrap_or_default(),
                 toolset: fields.toolset_name,
             },
@@ -127,8 +129,13 @@ impl Block {
             to_json(id),
             to_json(name)
         );
-        let kind =
-            Kind::Call { id: id.into(), name: name.into(), toolset: None, arguments: "{}".into() };
+        let kind = Kind::Call {
+            id: id.into(),
+            name: name.into(),
+            toolset: None,
+            from_code: false,
+            arguments: "{}".into(),
+        };
         Self { json, kind }.with_arguments(arguments)
     }
 

@@ -15,7 +15,7 @@ mod strict;
 use futures_util::future::BoxFuture;
 pub use reqwest;
 
-use crate::conversation::{ApiError, ErrorKind};
+use crate::conversation::{ApiError, ErrorKind, Message};
 pub use crate::conversation::{Block, Declaration, Definition, Stop, Turn};
 use crate::schema::{Dialect, Schema};
 use crate::tool::{Tool, Toolset};
@@ -24,7 +24,7 @@ pub use http::Http;
 #[cfg(feature = "mcp")]
 pub(crate) use http::client_builder;
 pub(crate) use http::{Tally, exchange};
-pub use request::{Effort, ModelOptions, Request, Thinking, ToolChoice};
+pub use request::{Effort, ModelOptions, Request, State, Thinking, ToolChoice};
 pub(crate) use retry::delay;
 pub use strict::{StrictBudget, StrictPlan};
 
@@ -62,6 +62,13 @@ pub trait Provider: Send + Sync + 'static {
         false
     }
 
+    /// Whether these tools or this history rule out a schema that it otherwise
+    /// [`enforces`](Self::enforces).
+    fn bars_answer_schema(&self, tools: &Toolset, history: &[Message]) -> bool {
+        let _ = (tools, history);
+        false
+    }
+
     /// The blocks of a system message that adds and removes tools in mid-conversation, if the model
     /// takes one. Otherwise the conversation gets a new list of tools.
     fn announce(&self, added: &[&Tool], removed: &[&str]) -> Option<Vec<String>> {
@@ -75,6 +82,28 @@ pub trait Provider: Send + Sync + 'static {
     /// # Errors
     /// [`ErrorKind::Config`] for options that the model refuses.
     fn encode(&self, request: &Request<'_>) -> Result<reqwest::Request, ErrorKind>;
+
+    /// Builds a request that counts the input of `request`. The decoder reads its response as a
+    /// reply with usage and no content.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Config`] if the API does not count tokens.
+    fn encode_count(&self, request: &Request<'_>) -> Result<reqwest::Request, ErrorKind> {
+        let _ = request;
+        Err(ErrorKind::Config(format!("the provider `{}` does not count tokens", self.name())))
+    }
+
+    /// Adds to [`Turn::state`] what only the request can tell.
+    fn remember(&self, request: &Request<'_>, turn: &mut Turn) {
+        let _ = (request, turn);
+    }
+
+    /// Another state with which a request that failed for good may work, such as one without the id
+    /// of something that the server has lost. It is kept only if a reply comes.
+    fn recover(&self, request: &Request<'_>, error: &ApiError) -> Option<State> {
+        let _ = (request, error);
+        None
+    }
 
     /// Sends a request. Override it to sign requests, or to answer them without a network.
     fn send<'a>(
@@ -143,5 +172,21 @@ pub enum Delta<'a> {
         name: &'a str,
         /// All of the JSON text.
         arguments: &'a str,
+    },
+    /// The provider is about to run one of its own tools.
+    HostedCall {
+        /// The call's id.
+        id: &'a str,
+        /// The tool's name.
+        name: &'a str,
+        /// The arguments as JSON text.
+        arguments: &'a str,
+    },
+    /// One of the provider's own tools has a result.
+    HostedResult {
+        /// The call's id.
+        id: &'a str,
+        /// The result's block, in Anthropic's form.
+        block: &'a str,
     },
 }

@@ -8,6 +8,9 @@ use serde_json::{Map, Value};
 use crate::conversation::{Declaration, ErrorKind, Message};
 use crate::schema::Schema;
 
+/// What a provider keeps with a conversation, such as a container's id.
+pub type State = BTreeMap<String, Value>;
+
 /// One request, for a [`Provider`](super::Provider) to encode.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -25,7 +28,7 @@ pub struct Request<'a> {
     /// The schema that the answer has to fit. Its root is an object.
     pub answer: Option<&'a Schema>,
     /// What earlier replies left in [`Turn::state`](super::Turn::state).
-    pub state: &'a BTreeMap<String, Value>,
+    pub state: &'a State,
     /// The history has thinking from before the tools or the system prompt changed.
     pub stale_thinking: bool,
 }

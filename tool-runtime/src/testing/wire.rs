@@ -1,15 +1,24 @@
 //! What the scripted model needs to know about a provider's protocol.
 
+use std::sync::Mutex;
+
 use serde_json::Value;
 
 use super::anthropic::Messages;
-use super::script::{Reply, Request, View};
+use super::script::{Held, Reply, Request, Turn, View};
 
 pub(super) trait Wire: Sync {
     /// Reads what all protocols have in common out of a request body, valid or not.
     fn view(&self, body: &Value) -> View;
     /// Refuses what the real API refuses.
     fn check(&self, request: &Request) -> Result<(), Failure>;
+    /// Completes a request from what the server holds, and checks it. A turn that is returned
+    /// answers it in place of the script.
+    fn admit(&self, request: &mut Request, _: &Mutex<Held>) -> Result<Option<Turn>, Failure> {
+        self.check(request).map(|()| None)
+    }
+    /// Keeps what a later request may refer to.
+    fn hold(&self, _: &Request, _: &Reply, _: &Mutex<Held>) {}
     fn stream(&self, request: &Request, reply: &Reply) -> Events;
     fn error_body(&self, failure: &Failure, request_id: &str) -> Value;
     /// The event that reports a failure inside a 200.
@@ -20,7 +29,7 @@ pub(super) trait Wire: Sync {
 
 /// The protocol that is served at `path`.
 pub(super) fn at(path: &str) -> Option<&'static dyn Wire> {
-    path.ends_with("/v1/messages").then_some(&Messages)
+    path.trim_end_matches("/count_tokens").ends_with("/v1/messages").then_some(&Messages)
 }
 
 /// A reply as framed SSE events, grouped so that a fault can be placed between its parts.

@@ -17,6 +17,8 @@ use crate::schema::Schema;
 
 /// After this many, nothing is strict.
 const MAX_RETREATS: u8 = 2;
+/// How often in one turn the provider may try another state.
+const MAX_RECOVERIES: u8 = 3;
 
 #[derive(Default)]
 pub(super) struct State {
@@ -27,6 +29,8 @@ pub(super) struct State {
     instructed: bool,
     /// A reply has been kept, so forcing has had its turn.
     replied: bool,
+    /// The provider's state for this turn, if it has replaced the conversation's, and how often.
+    recovered: Option<(provider::State, u8)>,
 }
 
 impl Driver {
@@ -50,6 +54,7 @@ impl Driver {
                 retries += 1;
                 provider::delay(&error, retries - 1).filter(|_| retries <= self.options.retries)
             };
+            let delay = delay.or_else(|| self.recover(&error).then_some(Duration::ZERO));
             let Some(delay) = delay else { return Err(ErrorKind::Api(error)) };
             attempt += 1;
             tracing::warn!(attempt, ?delay, kind = %error.kind, request = error.request_id, "asking the model again");
@@ -60,10 +65,29 @@ impl Driver {
 
     /// The answer's schema, while the provider enforces it.
     fn enforced_answer(&self) -> Option<&Schema> {
-        let schema = self.format.as_ref().map(|format| &format.schema);
-        schema.filter(|schema| {
-            self.asking.retreats < MAX_RETREATS && self.agent.core.provider.enforces(schema)
-        })
+        self.format.as_ref().map(|format| &format.schema).filter(|_| !self.asking.instructed)
+    }
+
+    /// Asks for the answer in words, from the first request on which it cannot be enforced.
+    fn instruct(&mut self, scope: &Scope) {
+        let (provider, history) =
+            (&self.agent.core.provider, self.machine.conversation().messages());
+        if let Some(format) = self.format.as_ref().filter(|_| !self.asking.instructed)
+            && (self.asking.retreats >= MAX_RETREATS
+                || !provider.enforces(&format.schema)
+                || provider.bars_answer_schema(&scope.tools, history))
+        {
+            self.asking.instructed = true;
+            self.say(format.instruction());
+        }
+    }
+
+    /// Lets the provider give up what its server has lost, and says whether it did.
+    fn recover(&mut self, error: &ApiError) -> bool {
+        let tries = self.asking.recovered.as_ref().map_or(0, |(_, tries)| *tries);
+        let state = self.agent.core.provider.recover(&self.request(), error);
+        self.asking.recovered = state.filter(|_| tries < MAX_RECOVERIES).zip(Some(tries + 1));
+        self.asking.recovered.is_some()
     }
 
     /// Makes less of the next request strict, if anything is.
@@ -80,7 +104,8 @@ impl Driver {
         can
     }
 
-    fn declare(&mut self, scope: &Scope, retreated: bool) -> Result<(), ErrorKind> {
+    pub(super) fn declare(&mut self, scope: &Scope, retreated: bool) -> Result<(), ErrorKind> {
+        self.instruct(scope);
         let (core, answer) = (Arc::clone(&self.agent.core), self.enforced_answer().cloned());
         let declaration = match self.asking.declaration.take() {
             Some(known) => known,
@@ -94,12 +119,6 @@ impl Driver {
                 Arc::new(declaration)
             }
         };
-        if let Some(format) =
-            self.format.as_ref().filter(|_| answer.is_none() && !self.asking.instructed)
-        {
-            self.asking.instructed = true;
-            self.say(format.instruction());
-        }
         let announce = |added: &[&str], removed: &[&str]| {
             let added: Vec<_> = added.iter().filter_map(|name| scope.tools.get(name)).collect();
             core.provider.announce(&added, removed)
@@ -128,24 +147,35 @@ impl Driver {
         }
     }
 
-    fn encode(&self, span: &Span) -> Result<reqwest::Request, ErrorKind> {
+    pub(super) fn request(&self) -> Request<'_> {
         let conversation = self.machine.conversation();
         let mut prefix = conversation.prefix().expect("the tools are declared before each request");
         prefix.messages.extend(self.machine.amendment());
-        let request = Request {
+        let recovered = self.asking.recovered.as_ref().map(|(state, _)| state);
+        Request {
             options: &self.options.model,
             system: prefix.system,
             tools: prefix.declaration,
             tool_choice: self.tool_choice(),
             messages: prefix.messages,
             answer: self.enforced_answer(),
-            state: conversation.provider_state(),
+            state: recovered.unwrap_or(conversation.provider_state()),
             stale_thinking: prefix.stale_thinking,
-        };
+        }
+    }
+
+    fn encode(&self, span: &Span) -> Result<reqwest::Request, ErrorKind> {
+        let request = self.request();
         if self.options.trace_content {
             trace::request_content(span, &request);
         }
-        let mut encoded = self.agent.core.provider.encode(&request)?;
+        self.with_headers(self.agent.core.provider.encode(&request)?)
+    }
+
+    pub(super) fn with_headers(
+        &self,
+        mut encoded: reqwest::Request,
+    ) -> Result<reqwest::Request, ErrorKind> {
         for (name, value) in &self.options.headers {
             provider::add_header(encoded.headers_mut(), name, value)?;
         }
@@ -186,7 +216,11 @@ impl Driver {
         Ok(outcome)
     }
 
-    fn receive(&mut self, turn: Turn, key: &str) {
+    fn receive(&mut self, mut turn: Turn, key: &str) {
+        self.agent.core.provider.remember(&self.request(), &mut turn);
+        if let Some((state, _)) = self.asking.recovered.take() {
+            self.machine.conversation_mut().set_provider_state(state);
+        }
         let (usage, stop) = (turn.usage, turn.stop.clone());
         self.ledger.report_to_callers((
             usage,

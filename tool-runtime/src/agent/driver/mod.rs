@@ -2,6 +2,7 @@
 
 mod ask;
 mod calls;
+mod count;
 mod early;
 mod scope;
 
@@ -45,6 +46,8 @@ pub(super) struct Driver {
     pub(super) cancel_on: Option<CancellationToken>,
     pub(super) deadline: Option<Instant>,
     machine: Machine,
+    /// How many messages the conversation came with.
+    earlier: usize,
     prompted: bool,
     asking: ask::State,
     /// The calls that passed review, by position.
@@ -68,6 +71,7 @@ impl Driver {
             format: None,
             cancel_on: None,
             deadline: None,
+            earlier: conversation.messages().len(),
             machine: Machine::new(conversation),
             prompted: false,
             asking: ask::State::default(),
@@ -107,7 +111,9 @@ impl Driver {
             (std::mem::take(self.machine.conversation_mut()), self.machine.usage());
         trace::usage(&span, usage);
         match ending {
-            Ok(finish) => Ok((Reply::new(finish, conversation, usage), self.answer.take())),
+            Ok(finish) => {
+                Ok((Reply::new(finish, conversation, self.earlier, usage), self.answer.take()))
+            }
             Err(kind) => {
                 trace::ending(&span, &kind);
                 Err(Error::new(kind, conversation, usage))

@@ -240,7 +240,7 @@ impl Machine {
         let state = &mut *self.conversation.0;
         if !state.calls.is_empty() && state.calls.iter().all(|open| open.result().is_some()) {
             let results = state.calls.iter().filter_map(OpenCall::result);
-            state.messages.push(Message::new(Role::User, results, None));
+            state.push_from_user(Message::new(Role::User, results, None));
             state.calls.clear();
         }
     }

@@ -128,7 +128,9 @@ impl Machine {
     fn send_queued(&mut self) {
         let state = &mut *self.conversation.0;
         if state.calls.is_empty() && !state.provider_is_busy() && !state.queued.is_empty() {
-            state.messages.append(&mut state.queued);
+            std::mem::take(&mut state.queued)
+                .into_iter()
+                .for_each(|next| state.push_from_user(next));
         }
     }
 

@@ -82,7 +82,7 @@ impl Machine {
     fn open(&mut self, block: &mut Block, reply_key: &str) {
         let state = &mut *self.conversation.0;
         match std::mem::replace(&mut block.kind, Kind::Other) {
-            Kind::Call { mut id, name, toolset, arguments } => {
+            Kind::Call { mut id, name, toolset, from_code, arguments } => {
                 let key = ToolCall::key(reply_key, state.calls.len());
                 // Providers refuse a history with an odd or repeated id, even one that they wrote.
                 let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
@@ -91,7 +91,8 @@ impl Machine {
                     block.set("id", &to_json(&id));
                 }
                 state.call_ids.insert(id.clone());
-                state.calls.push(OpenCall::new(ToolCall { id, name, arguments, key }, toolset));
+                let call = ToolCall { id, name, arguments, key };
+                state.calls.push(OpenCall { from_code, ..OpenCall::new(call, toolset) });
             }
             Kind::HostedCall(id) => _ = state.hosted_calls.insert(id),
             Kind::HostedResult(id) => _ = state.hosted_calls.remove(&id),

@@ -7,9 +7,10 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::{errors, usage};
+use super::state::{CONTAINER, FOUND, SUMMARY};
+use super::{count, errors, hosted, usage};
 use crate::conversation::{ApiError, ApiErrorKind, Block, Stop, Turn, Usage};
-use crate::provider::{Decoder, Delta, Tally};
+use crate::provider::{Decoder, Delta, State, Tally};
 
 type Listener<'a> = &'a mut dyn FnMut(Delta<'_>);
 
@@ -19,7 +20,7 @@ pub(super) struct Reply {
     blocks: BTreeMap<usize, OpenBlock>,
     id: Option<String>,
     stop: Option<Stop>,
-    container: Option<Value>,
+    state: State,
     usage: Usage,
     compaction: Usage,
     tally: Tally,
@@ -36,6 +37,7 @@ struct OpenBlock {
     citations: Vec<Box<RawValue>>,
     /// Id and tool name, for a call of one of the app's tools.
     call: Option<(String, String)>,
+    is_hosted_call: bool,
 }
 
 #[derive(Deserialize)]
@@ -111,7 +113,7 @@ impl Decoder for Reply {
         self.complete = true;
         self.message(body, listener)?;
         match self.stop {
-            None if self.blocks.is_empty() => Err(errors::parse(200, body)),
+            None if self.blocks.is_empty() => count::read(body, &mut self.usage),
             _ => Ok(()),
         }
     }
@@ -127,8 +129,7 @@ impl Decoder for Reply {
         self.usage += self.compaction;
         let stop = self.stop.unwrap_or_else(|| Stop::Other("no stop reason".into()));
         let mut turn = Turn::new(blocks.map_err(malformed)?, stop, self.usage);
-        turn.id = self.id;
-        turn.state.extend(self.container.map(|id| ("container".into(), id)));
+        (turn.id, turn.state) = (self.id, self.state);
         Ok(turn)
     }
 }
@@ -157,7 +158,7 @@ impl Reply {
             self.stop = Some(stop(reason, change.stop_details.as_deref().unwrap_or(&Value::Null)));
         }
         if let Some(id) = change.container.as_ref().and_then(|container| container.get("id")) {
-            self.container = Some(id.clone());
+            self.state.insert(CONTAINER.into(), id.clone());
         }
         if let Some(reported) = reported {
             usage::update(&mut self.usage, reported);
@@ -201,7 +202,17 @@ impl Reply {
                 .filter(|text| !text.is_empty())
                 .into_iter()
                 .for_each(|text| listener(Delta::Thinking(&text))),
-            _ => {}
+            "server_tool_use" | "mcp_tool_use" => block.is_hosted_call = true,
+            "compaction" => _ = self.state.insert(SUMMARY.into(), true.into()),
+            kind => {
+                if kind == "tool_search_tool_result" {
+                    let found = hosted::found_by_search(json).into_iter();
+                    self.state.extend(found.map(|name| (format!("{FOUND}{name}"), true.into())));
+                }
+                if let Some(id) = block.string("tool_use_id") {
+                    listener(Delta::HostedResult { id: &id, block: json });
+                }
+            }
         }
         match self.blocks.insert(index, block) {
             Some(_) => Err(malformed(format!("block {index} began twice"))),
@@ -264,9 +275,13 @@ impl OpenBlock {
     }
 
     fn close(&self, listener: Listener<'_>) {
-        if let (Some((id, name)), Some(given)) = (&self.call, self.fields.get("input")) {
-            let arguments = if self.input.trim().is_empty() { given.get() } else { &self.input };
+        let given = self.fields.get("input").map_or("{}", |given| given.get());
+        let arguments = if self.input.trim().is_empty() { given } else { &self.input };
+        if let Some((id, name)) = &self.call {
             listener(Delta::CallComplete { id, name, arguments });
+        } else if self.is_hosted_call {
+            let [id, name] = ["id", "name"].map(|field| self.string(field).unwrap_or_default());
+            listener(Delta::HostedCall { id: &id, name: &name, arguments });
         }
     }
 

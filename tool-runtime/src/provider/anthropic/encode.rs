@@ -1,4 +1,4 @@
-//! Requests. The tools and the history are already JSON, so they are only copied.
+//! A request's headers and settings.
 
 use std::collections::BTreeSet;
 
@@ -6,33 +6,50 @@ use reqwest::Method;
 use serde_json::{Map, Value, json};
 
 use super::errors::FORCING_ADVICE;
-use super::{Anthropic, Cache};
+use super::state::{CONTAINER, SUMMARY};
+use super::{Anthropic, hosted};
 use crate::conversation::{ErrorKind, Role};
 use crate::provider::{Request, Thinking, ToolChoice, add_header};
 
 /// Leaves room for thinking, and is within every model's cap.
 const MAX_TOKENS: u32 = 32_000;
 
+/// A request with everything decided, and nothing written yet.
+pub(super) struct Draft<'a> {
+    pub(super) provider: &'a Anthropic,
+    pub(super) request: &'a Request<'a>,
+    pub(super) betas: BTreeSet<&'a str>,
+    pub(super) settings: Map<String, Value>,
+    /// How many of the messages a thread holds, together with the tools and the system prompt.
+    pub(super) held: Option<usize>,
+}
+
+impl Draft<'_> {
+    /// The HTTP request, with `path` after that of the messages endpoint.
+    pub(super) fn encode(&self, path: &str) -> Result<reqwest::Request, ErrorKind> {
+        let endpoint = self.provider.endpoint.as_ref().map_err(ErrorKind::clone)?;
+        let mut http = reqwest::Request::new(Method::POST, endpoint.messages.clone());
+        if !path.is_empty() {
+            http.url_mut().set_path(&format!("{}/{path}", endpoint.messages.path()));
+        }
+        *http.headers_mut() = endpoint.headers.clone();
+        for beta in &self.betas {
+            add_header(http.headers_mut(), "anthropic-beta", beta)?;
+        }
+        *http.body_mut() = Some(self.body().into());
+        Ok(http)
+    }
+}
+
 impl Anthropic {
-    pub(super) fn encode_request(
-        &self,
-        request: &Request<'_>,
-    ) -> Result<reqwest::Request, ErrorKind> {
-        let endpoint = self.endpoint.as_ref().map_err(ErrorKind::clone)?;
+    pub(super) fn draft<'a>(&'a self, request: &'a Request<'a>) -> Result<Draft<'a>, ErrorKind> {
         let mut betas: BTreeSet<&str> =
             self.betas.iter().chain(&request.tools.betas).map(String::as_str).collect();
-        if request.messages.iter().any(|message| message.role() == Role::System) {
+        if changes_tools(request) {
             betas.insert("inline-tools-2026-09-15");
         }
         let settings = self.settings(request, &mut betas)?;
-
-        let mut http = reqwest::Request::new(Method::POST, endpoint.messages.clone());
-        *http.headers_mut() = endpoint.headers.clone();
-        betas
-            .into_iter()
-            .try_for_each(|beta| add_header(http.headers_mut(), "anthropic-beta", beta))?;
-        *http.body_mut() = Some(self.body(request, settings).into());
-        Ok(http)
+        Ok(Draft { provider: self, request, betas, settings, held: None })
     }
 
     /// The small fields of the body.
@@ -59,14 +76,21 @@ impl Anthropic {
             ("output_config", options.effort.map(|effort| json!({"effort": effort}))),
             ("stop_sequences", stop_sequences.map(|stops| json!(stops))),
             ("tool_choice", self.tool_choice(request)?),
-            ("container", request.state.get("container").cloned()),
+            ("context_management", self.edits.field(request.state.contains_key(SUMMARY), betas)?),
         ];
         let mut settings =
             fields.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect();
         options.add_body_fields(
             &mut settings,
-            &["cache_control", "messages", "stream", "system", "tools"],
+            &["cache_control", "messages", "stream", "system", "thread", "tools"],
         )?;
+        settings.insert("stream".into(), true.into());
+        if let Some(id) = request.state.get(CONTAINER) {
+            // The app's own `container`, with skills say, needs the id too.
+            if let Value::Object(own) = settings.entry(CONTAINER).or_insert_with(|| id.clone()) {
+                own.entry("id").or_insert_with(|| id.clone());
+            }
+        }
         Ok(settings)
     }
 
@@ -85,8 +109,9 @@ impl Anthropic {
                 return Err(ErrorKind::Config(why.into()));
             }
         }
+        hosted::verify_choice(request)?;
         let mut choice = match request.tool_choice {
-            _ if request.tools.tools.is_empty() => return Ok(None),
+            _ if request.tools.tools.is_empty() && !changes_tools(request) => return Ok(None),
             ToolChoice::Auto if !one_at_a_time => return Ok(None),
             ToolChoice::None => return Ok(Some(json!({"type": "none"}))),
             ToolChoice::Auto => json!({"type": "auto"}),
@@ -98,83 +123,10 @@ impl Anthropic {
         }
         Ok(Some(choice))
     }
-
-    /// One cache marker follows the history. Another ends the tools and system prompt, which new
-    /// conversations share.
-    fn body(&self, request: &Request<'_>, mut settings: Map<String, Value>) -> String {
-        let marker = match self.cache {
-            Cache::Off => "",
-            Cache::FiveMinutes => r#","cache_control":{"type":"ephemeral"}"#,
-            Cache::OneHour => r#","cache_control":{"type":"ephemeral","ttl":"1h"}"#,
-        };
-        let copied =
-            request.tools.entries().chain(request.messages.iter().map(|message| message.json()));
-        let size =
-            copied.map(|json| json.len() + 32).sum::<usize>() + request.system.map_or(0, str::len);
-        let mut body = String::with_capacity(size + 1024);
-        body.extend([r#"{"stream":true"#, marker]);
-
-        if let Some(format) = request.answer.and_then(|answer| self.answer_format(answer)) {
-            body.extend([
-                r#","output_config":{"format":{"type":"json_schema","schema":"#,
-                &format.json,
-                "}",
-            ]);
-            if let Some(Value::Object(mut config)) = settings.remove("output_config") {
-                config.remove("format");
-                write_fields(&mut body, config);
-            }
-            body.push('}');
-        }
-        write_fields(&mut body, settings);
-
-        if !request.tools.tools.is_empty() {
-            let can_mark = |json: &str| {
-                !json.contains(r#""defer_loading":true"#) && !json.contains(r#""cache_control":{"#)
-            };
-            let marked = request
-                .tools
-                .tools
-                .iter()
-                .rposition(|tool| can_mark(&tool.json))
-                .filter(|_| request.system.is_none());
-            for (index, json) in request.tools.entries().enumerate() {
-                body.push_str(if index == 0 { r#","tools":["# } else { "," });
-                match json.strip_suffix('}').filter(|_| marked == Some(index)) {
-                    Some(open) => body.extend([open, marker, "}"]),
-                    None => body.push_str(json),
-                }
-            }
-            body.push(']');
-        }
-        if let Some(system) = request.system {
-            body.extend([
-                r#","system":[{"type":"text","text":"#,
-                &Value::from(system).to_string(),
-                marker,
-                "}]",
-            ]);
-        }
-
-        body.push_str(r#","messages":["#);
-        for (index, message) in request.messages.iter().enumerate() {
-            let role = match message.role() {
-                Role::User => "user",
-                Role::Assistant => "assistant",
-                Role::System => "system",
-            };
-            let comma = if index == 0 { "" } else { "," };
-            body.extend([comma, r#"{"role":""#, role, r#"","content":"#, message.json(), "}"]);
-        }
-        body + "]}"
-    }
 }
 
-fn write_fields(body: &mut String, fields: Map<String, Value>) {
-    let object = Value::Object(fields).to_string();
-    if let Some(inner) = object.get(1..object.len() - 1).filter(|inner| !inner.is_empty()) {
-        body.extend([",", inner]);
-    }
+fn changes_tools(request: &Request<'_>) -> bool {
+    request.messages.iter().any(|message| message.role() == Role::System)
 }
 
 fn thinking(thinking: Thinking) -> Value {

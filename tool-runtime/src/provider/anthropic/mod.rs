@@ -1,9 +1,15 @@
 //! Anthropic's Messages API.
 
+mod body;
+mod context;
+mod count;
 mod decode;
 mod encode;
 mod errors;
+mod hosted;
 mod models;
+mod state;
+mod thread;
 mod tools;
 mod usage;
 
@@ -12,14 +18,17 @@ use std::fmt;
 use reqwest::Url;
 use reqwest::header::{AUTHORIZATION, HeaderMap};
 
-use super::{Decoder, Provider, Request, StrictBudget, add_header, endpoint_url, variable};
-use crate::conversation::{ApiError, Declaration, Error, ErrorKind};
+use super::{Decoder, Provider, Request, State, StrictBudget, add_header, endpoint_url, variable};
+use crate::conversation::{ApiError, Declaration, Error, ErrorKind, Message, Turn};
 use crate::schema::{Dialect, Schema};
 use crate::tool::{Tool, Toolset};
+use context::Edits;
+pub use context::{Clearing, Compaction};
+use encode::Draft;
 use models::Model;
 
 /// The name of this API in a [`Native`](crate::Native) definition and in saved conversations.
-const API: &str = "anthropic";
+pub(crate) const API: &str = "anthropic";
 
 /// A Claude model on Anthropic's Messages API, or on a server that speaks it.
 #[derive(Clone)]
@@ -30,6 +39,9 @@ pub struct Anthropic {
     endpoint: Result<Endpoint, ErrorKind>,
     betas: Vec<String>,
     cache: Cache,
+    edits: Edits,
+    eager_input: bool,
+    threads: bool,
 }
 
 #[derive(Clone)]
@@ -39,10 +51,10 @@ struct Endpoint {
 }
 
 /// How long the provider keeps a request's prefix for the next one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Cache {
-    /// Not at all.
+    /// Only up to the app's own [breakpoints](crate::Prompt::cache_breakpoint), for five minutes.
     Off,
     /// Five minutes after its last use.
     #[default]
@@ -104,6 +116,9 @@ impl Anthropic {
             endpoint,
             betas: Vec::new(),
             cache: Cache::default(),
+            edits: Edits::default(),
+            eager_input: false,
+            threads: false,
         };
         provider.with_header("content-type", "application/json").version("2023-06-01")
     }
@@ -134,6 +149,51 @@ impl Anthropic {
     #[must_use]
     pub fn cache(self, cache: Cache) -> Self {
         Self { cache, ..self }
+    }
+
+    /// Has the server summarise the older messages once the conversation is long.
+    #[must_use]
+    pub fn compact(mut self, compaction: Compaction) -> Self {
+        self.edits.compaction = Some(compaction);
+        self
+    }
+
+    /// Has the server hide old results from the model once the conversation is long.
+    #[must_use]
+    pub fn clear_results(mut self, clearing: Clearing) -> Self {
+        self.edits.results = Some(clearing);
+        self
+    }
+
+    /// Has the server hide all thinking but that of the latest turns, at least one.
+    #[must_use]
+    pub fn clear_thinking(mut self, keep_turns: u32) -> Self {
+        self.edits.thinking_turns = Some(keep_turns);
+        self
+    }
+
+    /// Has arguments streamed as the model writes them, rather than one whole value at a time. See
+    /// [`PartialArguments`](crate::PartialArguments).
+    #[must_use]
+    pub fn eager_input_streaming(self) -> Self {
+        Self { eager_input: true, ..self }
+    }
+
+    /// Has the server hold each conversation for a few minutes, so that a request brings only the
+    /// new messages. If the server has lost it, the history is sent again.
+    ///
+    /// Threads are outside zero data retention, and do not go with compaction or clearing.
+    #[must_use]
+    pub fn threads(self) -> Self {
+        Self { threads: true, ..self }
+    }
+
+    fn draft_in_thread<'a>(&'a self, request: &'a Request<'a>) -> Result<Draft<'a>, ErrorKind> {
+        let mut draft = self.draft(request)?;
+        if self.threads {
+            draft.join_thread()?;
+        }
+        Ok(draft)
     }
 
     fn with_header(mut self, name: &str, value: &str) -> Self {
@@ -174,12 +234,33 @@ impl Provider for Anthropic {
         self.answer_format(answer).is_some()
     }
 
+    fn bars_answer_schema(&self, tools: &Toolset, history: &[Message]) -> bool {
+        hosted::has_citable(tools, history)
+    }
+
     fn announce(&self, added: &[&Tool], removed: &[&str]) -> Option<Vec<String>> {
         self.announce_tools(added, removed)
     }
 
     fn encode(&self, request: &Request<'_>) -> Result<reqwest::Request, ErrorKind> {
-        self.encode_request(request)
+        self.draft_in_thread(request)?.encode("")
+    }
+
+    fn encode_count(&self, request: &Request<'_>) -> Result<reqwest::Request, ErrorKind> {
+        self.count_request(request)
+    }
+
+    fn remember(&self, request: &Request<'_>, turn: &mut Turn) {
+        if self.threads
+            && let (Ok(draft), Some(id)) = (self.draft_in_thread(request), turn.id.clone())
+            && let Some(thread) = draft.thread_after(id)
+        {
+            turn.state.insert(state::THREAD.into(), serde_json::json!(thread));
+        }
+    }
+
+    fn recover(&self, request: &Request<'_>, error: &ApiError) -> Option<State> {
+        state::recover(request, error, self.threads)
     }
 
     fn decoder(&self) -> Box<dyn Decoder> {

@@ -11,20 +11,30 @@ pub(super) struct Model {
     pub(super) binds_thinking: bool,
     /// Takes a system message that adds and removes tools.
     pub(super) changes_tools: bool,
+    /// Its code can call tools, the web tools among them.
+    pub(super) calls_from_code: bool,
+    /// Is known to have tool search, so that it can be added unasked.
+    pub(super) searches_tools: bool,
 }
 
 const NARROW: StrictBudget = StrictBudget { tools: 20, optional: 24, unions: 16 };
 const WIDE: StrictBudget = StrictBudget { tools: 256, ..StrictBudget::UNLIMITED };
 
-const EARLIER: Model =
-    Model { strict: NARROW, refuses_forcing: false, binds_thinking: false, changes_tools: false };
+const EARLIER: Model = Model {
+    strict: NARROW,
+    refuses_forcing: false,
+    binds_thinking: false,
+    changes_tools: false,
+    calls_from_code: true,
+    searches_tools: true,
+};
 const BINDING: Model =
     Model { refuses_forcing: true, binds_thinking: true, changes_tools: true, ..EARLIER };
 
-/// Forcing is tried, because a refusal from the server is as clear as ours and gets the same advice.
-const UNKNOWN: Model = Model { binds_thinking: true, ..EARLIER };
+/// What the app asks for by name is tried, because a refusal from the server is as clear as ours.
+const UNKNOWN: Model = Model { binds_thinking: true, searches_tools: false, ..EARLIER };
 
-const MODELS: [(&[&str], Model); 5] = [
+const MODELS: [(&[&str], Model); 6] = [
     (&["opus-5-6", "sonnet-5-6"], Model { strict: WIDE, ..BINDING }),
     (&["fable-5-2", "mythos-5-2", "fable-5-1", "opus-5-5", "sonnet-5-5"], BINDING),
     (&["haiku-5-5"], Model { refuses_forcing: false, ..BINDING }),
@@ -41,11 +51,10 @@ const MODELS: [(&[&str], Model); 5] = [
             "sonnet-4-6",
             "opus-4-5",
             "opus-4-5-20251101",
-            "haiku-4-5",
-            "haiku-4-5-20251001",
         ],
         EARLIER,
     ),
+    (&["haiku-4-5", "haiku-4-5-20251001"], Model { calls_from_code: false, ..EARLIER }),
 ];
 
 impl Model {

@@ -2,13 +2,14 @@
 
 use std::fmt::Write;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::hosted::{Surroundings, native};
 use super::{API, Anthropic};
 use crate::conversation::{Declaration, Definition, ErrorKind};
 use crate::provider::StrictPlan;
 use crate::schema::{Dialect, Schema, Strict};
-use crate::tool::{DefinitionError, Native, Tool, Toolset};
+use crate::tool::{DefinitionError, Tool, Toolset};
 
 impl Anthropic {
     pub(super) fn declare_tools(
@@ -20,31 +21,26 @@ impl Anthropic {
         let format = answer.and_then(|schema| self.answer_format(schema));
         let budget =
             format.and_then(|format| self.facts.strict.after(format)).unwrap_or(self.facts.strict);
+        let surroundings = Surroundings::of(tools, self.facts);
+        let write =
+            |tool: &Tool, schema: &str, strict| self.write(tool, schema, strict, &surroundings);
         let custom = tools.iter().filter(|tool| native(tool).is_none());
         let mut custom =
             StrictPlan::new(custom, Dialect::Anthropic, budget, retreats).define(write).into_iter();
 
         let mut declaration = Declaration::new(API, &self.model, Vec::new());
-        for tool in tools {
+        for tool in tools.iter().chain(&surroundings.added_search) {
             match native(tool) {
                 Some(native) => {
-                    let mut definition = native.definition.clone();
-                    if tool.is_deferred() && definition.is_object() {
-                        definition["defer_loading"] = true.into();
-                    }
-                    definition.sort_all_objects();
-                    let json = definition.to_string();
+                    let json = surroundings.define(tool, native)?;
                     if declaration.entries().all(|known| known != json) {
                         declaration.tools.push(Definition::new(tool.name(), json));
                     }
                     declaration.betas.extend(native.betas.iter().cloned());
                 }
                 None if tool.is_hosted() => {
-                    return Err(DefinitionError::new(
-                        tool.name(),
-                        "runs on another provider's servers",
-                    )
-                    .into());
+                    let why = "runs on another provider's servers";
+                    return Err(DefinitionError::new(tool.name(), why).into());
                 }
                 None => declaration.tools.extend(custom.next()),
             }
@@ -62,9 +58,9 @@ impl Anthropic {
 
     /// Added tools go out unflagged, so that the pinned ones keep the strict budget.
     pub(super) fn announce_tools(&self, added: &[&Tool], removed: &[&str]) -> Option<Vec<String>> {
-        if !self.facts.changes_tools
-            || added.iter().any(|tool| native(tool).is_some() || tool.is_deferred())
-        {
+        let stands_alone =
+            |tool: &&Tool| native(tool).is_none() && !tool.is_deferred() && !tool.is_programmatic();
+        if !self.facts.changes_tools || !added.iter().all(stands_alone) {
             return None;
         }
         let removals = removed.iter().map(|name| {
@@ -74,38 +70,37 @@ impl Anthropic {
             )
         });
         let additions = added.iter().map(|tool| {
-            let definition = write(tool, tool.schema().json(), false);
+            let definition = self.write(tool, tool.schema().json(), false, &Surroundings::default());
             format!(r#"{{"type":"tool_addition","tool":{{"type":"tool_definition","definition":{definition}}}}}"#)
         });
         Some(removals.chain(additions).collect())
     }
-}
 
-fn native(tool: &Tool) -> Option<&Native> {
-    tool.native_form().filter(|native| native.api == API)
-}
-
-fn write(tool: &Tool, schema: &str, strict: bool) -> String {
-    let mut json = format!(r#"{{"name":{}"#, Value::from(tool.name()));
-    let mut field =
-        |name: &str, value: &dyn std::fmt::Display| _ = write!(json, r#","{name}":{value}"#);
-    if !tool.description().is_empty() {
-        field("description", &Value::from(tool.description()));
+    fn write(&self, tool: &Tool, schema: &str, strict: bool, beside: &Surroundings) -> String {
+        let mut json = format!(r#"{{"name":{}"#, Value::from(tool.name()));
+        let mut field =
+            |name: &str, value: &dyn std::fmt::Display| _ = write!(json, r#","{name}":{value}"#);
+        if !tool.description().is_empty() {
+            field("description", &Value::from(tool.description()));
+        }
+        field("input_schema", &schema);
+        if strict {
+            field("strict", &true);
+        }
+        if !tool.examples().is_empty() {
+            let examples: Vec<_> =
+                tool.examples().iter().map(|example| tool.schema().write(example)).collect();
+            field("input_examples", &format_args!("[{}]", examples.join(",")));
+        }
+        if tool.is_deferred() && beside.has_search {
+            field("defer_loading", &true);
+        }
+        if let Some(code) = beside.code.as_deref().filter(|_| tool.is_programmatic()) {
+            field("allowed_callers", &json!(["direct", code]));
+        }
+        if self.eager_input {
+            field("eager_input_streaming", &true);
+        }
+        json + "}"
     }
-    field("input_schema", &schema);
-    if strict {
-        field("strict", &true);
-    }
-    if !tool.examples().is_empty() {
-        let examples: Vec<_> =
-            tool.examples().iter().map(|example| tool.schema().write(example)).collect();
-        field("input_examples", &format_args!("[{}]", examples.join(",")));
-    }
-    if tool.is_deferred() {
-        field("defer_loading", &true);
-    }
-    if tool.is_programmatic() {
-        field("allowed_callers", &r#"["direct","code_execution_20260120"]"#);
-    }
-    json + "}"
 }

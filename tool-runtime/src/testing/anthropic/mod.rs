@@ -2,15 +2,19 @@
 //!
 //! Nothing here is shared with the provider: these rules are the independent check on it.
 
+mod count;
 mod history;
 mod models;
 mod rules;
 mod signature;
 mod stream;
+mod threads;
+
+use std::sync::Mutex;
 
 use serde_json::{Value, json};
 
-use super::script::{Reply, Request, View};
+use super::script::{Held, Reply, Request, Turn, View, lock};
 use super::wire::{Events, Failure, Wire};
 
 pub(super) struct Messages;
@@ -22,6 +26,21 @@ impl Wire for Messages {
 
     fn check(&self, request: &Request) -> Result<(), Failure> {
         rules::check(request)
+    }
+
+    fn admit(&self, request: &mut Request, held: &Mutex<Held>) -> Result<Option<Turn>, Failure> {
+        if request.path().contains(count::PATH) {
+            return count::answer(request).map(Some);
+        }
+        let lost = threads::restore(request, &lock(held))?;
+        if lost.is_none() {
+            self.check(request)?;
+        }
+        Ok(lost)
+    }
+
+    fn hold(&self, request: &Request, reply: &Reply, held: &Mutex<Held>) {
+        threads::hold(request, reply, &mut lock(held));
     }
 
     fn stream(&self, request: &Request, reply: &Reply) -> Events {

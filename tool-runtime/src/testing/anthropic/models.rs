@@ -14,6 +14,7 @@ pub(super) struct Model {
     pub binds_thinking: bool,
     /// Whether strict schemas go to the compiler that came with 5.6.
     pub new_grammar: bool,
+    pub calls_from_code: bool,
 }
 
 const ALL_EFFORTS: &[&str] = &["high", "low", "max", "medium", "xhigh"];
@@ -28,6 +29,7 @@ const UNLISTED: Model = Model {
     system_messages: true,
     binds_thinking: false,
     new_grammar: false,
+    calls_from_code: true,
 };
 
 // Each generation is told as its changes to the one before.
@@ -66,7 +68,7 @@ impl Model {
             "opus-4-7" => V4_7,
             "opus-4-6" | "sonnet-4-6" => V4_6,
             "opus-4-5" => Self { efforts: &["high", "low", "medium"], ..V4_5 },
-            "haiku-4-5" => V4_5,
+            "haiku-4-5" => Self { calls_from_code: false, ..V4_5 },
             _ => UNLISTED,
         }
     }

@@ -12,6 +12,10 @@ pub(super) fn event(kind: &str, mut data: Value) -> String {
     format!("event: {kind}\ndata: {data}\n\n")
 }
 
+pub(super) fn message_id(request: &Request) -> String {
+    format!("msg_scripted_{}", request.index())
+}
+
 pub(super) fn events(request: &Request, reply: &Reply) -> Events {
     let finished = finish(request, &reply.blocks);
     let calls = finished.iter().any(|block| block["type"] == "tool_use");
@@ -20,16 +24,22 @@ pub(super) fn events(request: &Request, reply: &Reply) -> Events {
     for (name, value) in &reply.fields {
         delta[name] = value.clone();
     }
+    // A use that failed is not billed.
+    let [searches, fetches] = ["web_search_tool_result", "web_fetch_tool_result"].map(|kind| {
+        let worked = |block: &&Value| block["content"].get("error_code").is_none();
+        finished.iter().filter(|block| block["type"] == kind).filter(worked).count()
+    });
     let usage = |output_tokens: u64| {
         json!({
             "input_tokens": reply.input_tokens,
             "cache_creation_input_tokens": reply.cache_write_tokens,
             "cache_read_input_tokens": reply.cache_read_tokens,
             "output_tokens": output_tokens,
+            "server_tool_use": { "web_search_requests": searches, "web_fetch_requests": fetches },
         })
     };
     let message = json!({
-        "id": format!("msg_scripted_{}", request.index()),
+        "id": message_id(request),
         "type": "message",
         "role": "assistant",
         "model": request.model(),
@@ -60,7 +70,7 @@ pub(super) fn events(request: &Request, reply: &Reply) -> Events {
 }
 
 /// The blocks as a client has them at the end of the stream, with ids and signatures.
-fn finish(request: &Request, blocks: &[Block]) -> Vec<Value> {
+pub(super) fn finish(request: &Request, blocks: &[Block]) -> Vec<Value> {
     let history = history::blocks(request.body());
     let mut prefix = Prefix::new(request.body());
     history.iter().for_each(|placed| prefix.push(placed.role, &placed.block));

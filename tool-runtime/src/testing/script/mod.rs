@@ -5,6 +5,7 @@ mod request;
 mod response;
 mod turn;
 
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -17,6 +18,9 @@ pub use turn::{Turn, call, say, think};
 
 use super::wire::{self, Failure};
 
+/// The conversations that a server holds, by the id of their last reply.
+pub(super) type Held = HashMap<String, serde_json::Value>;
+
 /// What a scripted model answers, and the log of what it was asked.
 ///
 /// [`ScriptedModel`](super::ScriptedModel) serves a script over HTTP; [`Script::respond`] runs
@@ -25,6 +29,7 @@ use super::wire::{self, Failure};
 pub struct Script {
     next: Arc<dyn Fn(&Request) -> Turn + Send + Sync>,
     log: Arc<Mutex<Log>>,
+    held: Arc<Mutex<Held>>,
     keeps_requests: bool,
 }
 
@@ -49,7 +54,12 @@ impl Script {
 
     /// Builds each turn from the request, which holds the tools' real results.
     pub fn from_fn(next: impl Fn(&Request) -> Turn + Send + Sync + 'static) -> Self {
-        Self { next: Arc::new(next), log: Arc::default(), keeps_requests: true }
+        Self {
+            next: Arc::new(next),
+            log: Arc::default(),
+            held: Arc::default(),
+            keeps_requests: true,
+        }
     }
 
     /// Keeps no requests, so that memory stays flat in a load test. Refusals are still kept.
@@ -71,13 +81,21 @@ impl Script {
             return Response::not_found();
         };
         let mut request = Request::read(wire, path, headers, body);
-        let verdict = wire.check(&request);
+        let verdict = wire.admit(&mut request, &self.held);
         self.record(&mut request, verdict.as_ref().err());
         let turn = match verdict {
-            Ok(()) => (self.next)(&request),
+            Ok(answer) => answer.unwrap_or_else(|| (self.next)(&request)),
             Err(Failure { status, message }) => Turn::error(status, message),
         };
+        if turn.instead.is_none() {
+            wire.hold(&request, &turn.reply, &self.held);
+        }
         Response::plan(wire, &request, turn)
+    }
+
+    /// Forgets every [thread](crate::Anthropic::threads), as the API does after five idle minutes.
+    pub fn expire_threads(&self) {
+        lock(&self.held).clear();
     }
 
     fn record(&self, request: &mut Request, refusal: Option<&Failure>) {

@@ -70,6 +70,10 @@ impl Request {
         }
     }
 
+    pub(in crate::testing) fn set_body(&mut self, wire: &dyn Wire, body: Value) {
+        (self.view, self.body) = (wire.view(&body), body);
+    }
+
     /// How many requests came before this one.
     pub fn index(&self) -> usize {
         self.index
@@ -90,7 +94,8 @@ impl Request {
         self.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
-    /// The body in the provider's format, or `null` if it is not JSON.
+    /// The body in the provider's format, or `null` if it is not JSON. In a thread it has what the
+    /// server held put back in.
     pub fn body(&self) -> &Value {
         &self.body
     }

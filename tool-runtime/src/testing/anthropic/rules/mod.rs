@@ -1,6 +1,7 @@
 //! The requests that the API refuses. Messages are the API's own where those are known.
 
 mod blocks;
+mod hosted;
 mod options;
 mod sequence;
 mod strict;
@@ -43,6 +44,7 @@ pub(super) fn check(request: &Request) -> Checked {
     strict::check(&subject)?;
     options::check(&subject)?;
     blocks::check(&subject)?;
+    hosted::check(&subject)?;
     sequence::check(&subject)
 }
 

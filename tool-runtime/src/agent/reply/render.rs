@@ -1,0 +1,112 @@
+//! Writes a reply with its sources. Titles and URLs come from the web, and have to stay text.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use reqwest::Url;
+
+use super::Citation;
+
+pub(super) fn plain(text: &str, citations: &[Citation]) -> String {
+    let marked = with_marks(text, citations, |out, numbers, _| {
+        numbers.iter().for_each(|number| _ = write!(out, "[{number}]"));
+    });
+    match citations {
+        [] => marked,
+        _ => format!("{}\n\n{}", marked.trim_end(), sources(citations)),
+    }
+}
+
+pub(super) fn sources(citations: &[Citation]) -> String {
+    let lines = each_source(citations).map(|citation| {
+        let (number, label) = (citation.number, label(citation));
+        match citation.source.as_ref().filter(|_| citation.title.is_some()) {
+            Some(source) => format!("[{number}] {label} ({})", line(source)),
+            None => format!("[{number}] {label}"),
+        }
+    });
+    let heading = citations.first().map(|_| "Sources:".to_owned());
+    heading.into_iter().chain(lines).collect::<Vec<_>>().join("\n")
+}
+
+pub(super) fn markdown(text: &str, citations: &[Citation]) -> String {
+    // The labels differ from those of footnotes that the model writes itself.
+    let mut out = with_marks(text, citations, |out, numbers, rest| {
+        if out.ends_with("```") {
+            out.push('\n');
+        }
+        numbers.iter().for_each(|number| _ = write!(out, "[^source-{number}]"));
+        // Either would make the mark a link or a definition.
+        if rest.starts_with(['(', ':']) {
+            out.push('\\');
+        }
+    });
+    for citation in each_source(citations) {
+        let (number, label) = (citation.number, escaped(&label(citation)));
+        let note = match citation.source.as_deref().map(|source| (source, link(source))) {
+            Some((_, Some(url))) => format!("[{label}](<{url}>)"),
+            Some((source, None)) if citation.title.is_some() => {
+                format!("{label} ({})", escaped(&line(source)))
+            }
+            _ => label,
+        };
+        _ = write!(out, "\n\n[^source-{number}]: {note}");
+    }
+    out
+}
+
+/// Calls `mark` at the end of each cited passage, with its sources and the text that follows.
+fn with_marks(
+    text: &str,
+    citations: &[Citation],
+    mark: impl Fn(&mut String, &BTreeSet<usize>, &str),
+) -> String {
+    let (mut out, mut written) = (String::with_capacity(text.len()), 0);
+    for passage in citations.chunk_by(|a, b| a.span == b.span) {
+        let span = passage[0].span.clone();
+        let end = span.start + text[span].trim_end().len();
+        out.extend(printable(&text[written..end]));
+        mark(&mut out, &passage.iter().map(|citation| citation.number).collect(), &text[end..]);
+        written = end;
+    }
+    out.extend(printable(&text[written..]));
+    out
+}
+
+/// The first citation of each source. Numbers are given out in order.
+fn each_source(citations: &[Citation]) -> impl Iterator<Item = &Citation> {
+    let mut last = 0;
+    citations.iter().filter(move |citation| {
+        let is_new = citation.number > last;
+        last = last.max(citation.number);
+        is_new
+    })
+}
+
+fn label(citation: &Citation) -> String {
+    line(citation.title.as_deref().or(citation.source.as_deref()).unwrap_or("Untitled document"))
+}
+
+fn printable(text: &str) -> impl Iterator<Item = char> {
+    text.chars().filter(|c| !c.is_control() || matches!(c, '\n' | '\t'))
+}
+
+/// One line, without the overrides of direction that can disguise the URL beside a title.
+fn line(text: &str) -> String {
+    let overrides = |c: &char| matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    let kept: String = printable(text).filter(|c| !overrides(c)).collect();
+    kept.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Markdown lets a backslash take the meaning from any ASCII punctuation.
+fn escaped(text: &str) -> String {
+    let escape = |c: char| c.is_ascii_punctuation().then_some('\\').into_iter().chain([c]);
+    text.chars().flat_map(escape).collect()
+}
+
+/// A web address, written to stand between `<` and `>`.
+fn link(source: &str) -> Option<String> {
+    let url = Url::parse(source).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+    // Parsing has encoded brackets and spaces, but not what Markdown reads as an escape or entity.
+    Some(url.as_str().replace('\\', "%5C").replace('&', "&amp;"))
+}

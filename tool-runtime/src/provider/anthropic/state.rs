@@ -1,0 +1,47 @@
+//! What a conversation carries from one request to the next, beside its messages.
+
+use serde_json::Value;
+
+use crate::conversation::{ApiError, ApiErrorKind, Role};
+use crate::provider::{Request, State};
+
+/// The id of the sandbox.
+pub(super) const CONTAINER: &str = "container";
+/// Present once the history has a compaction block.
+pub(super) const SUMMARY: &str = "summary";
+/// A [`Thread`](super::thread::Thread), or `false` once the server has refused to hold one.
+pub(super) const THREAD: &str = "thread";
+/// Followed by the name of each tool that a tool search has found.
+pub(super) const FOUND: &str = "found:";
+
+pub(super) fn found_tools(state: &State) -> impl Iterator<Item = &str> {
+    state.keys().filter_map(|key| key.strip_prefix(FOUND))
+}
+
+/// The state without a thread or a container that the server may have lost.
+pub(super) fn recover(request: &Request<'_>, error: &ApiError, threads: bool) -> Option<State> {
+    let mut state = request.state.clone();
+    let is_refusal = matches!(error.kind, ApiErrorKind::InvalidRequest | ApiErrorKind::NotFound);
+    // An expired container can also come back as a bare 500 that no retry cures.
+    let blames_container =
+        is_refusal && error.message.to_lowercase().contains(CONTAINER) || error.status == Some(500);
+    if threads && error.code.as_deref() == Some("thread_unsupported_request") {
+        tracing::warn!(error = %error, "going on without a thread");
+        state.insert(THREAD.into(), false.into());
+    } else if threads && is_refusal && state.get(THREAD).is_some_and(Value::is_object) {
+        // Not every refusal of a continuation has a code, and replaying is always safe.
+        state.remove(THREAD);
+    } else if blames_container && !code_is_waiting(request) && state.remove(CONTAINER).is_some() {
+        tracing::warn!(error = %error, "asking for a new container, without the old one's files");
+    }
+    (state != *request.state).then_some(state)
+}
+
+/// Whether the request answers calls made by code, which only its own container can take.
+fn code_is_waiting(request: &Request<'_>) -> bool {
+    let reply = request.messages.iter().rfind(|message| message.role() == Role::Assistant);
+    let blocks = reply.and_then(|reply| serde_json::from_str::<Vec<Value>>(reply.json()).ok());
+    let from_code =
+        |call: &Value| call["type"] == "tool_use" && call["caller"]["tool_id"].is_string();
+    blocks.iter().flatten().any(from_code)
+}
