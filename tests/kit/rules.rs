@@ -145,6 +145,10 @@ fn options_depend_on_the_model() {
     forced_thinking["thinking"] = budget;
     refused(forced_thinking, "Thinking may not be enabled");
 
+    let unthinking = |model| json!({ "model": model, "thinking": { "type": "disabled" }, "output_config": { "effort": "max" } });
+    accepted(unthinking("claude-sonnet-5"));
+    refused(unthinking("claude-opus-5"), "Effort level 'max'");
+
     refused(json!({ "temperature": 0 }), "temperature");
     refused(json!({ "model": "claude-haiku-4-5", "max_tokens": 64_001 }), "64001 > 64000");
     refused(
@@ -188,6 +192,9 @@ fn calls_and_results_are_paired() {
     refused(round(json!([text(""), call("x")]), json!([result("x")])), "must be non-empty");
     refused(round(json!([]), json!("And?")), "non-empty content");
     refused(round(json!("Hi"), json!(" \n")), "non-whitespace");
+    let mut member = call("x");
+    member["toolset_name"] = "computer".into();
+    refused(round(json!([member]), json!([result("x")])), "`toolset_name`");
     accepted(with_error(json!("No")));
     refused(with_error(json!("")), "cannot be empty if `is_error`");
     refused(with_error(json!([{ "type": "image" }])), "must be type `text`");

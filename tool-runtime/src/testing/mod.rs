@@ -10,7 +10,10 @@
 //!
 //! /// Get the current weather in a city.
 //! #[tool(read_only)]
-//! async fn get_weather(city: &str) -> String {
+//! async fn get_weather(
+//!     /// Its name in English.
+//!     city: &str,
+//! ) -> String {
 //!     format!("Sunny in {city}")
 //! }
 //!

@@ -5,6 +5,8 @@ pub(super) struct Model {
     pub thinking: &'static [&'static str],
     /// In the order in which the API's message lists them.
     pub efforts: &'static [&'static str],
+    /// Whether the efforts above `high` need adaptive thinking.
+    pub high_effort_thinks: bool,
     pub max_tokens: u64,
     pub forcing: bool,
     pub prefill: bool,
@@ -22,6 +24,7 @@ const ALL_EFFORTS: &[&str] = &["high", "low", "max", "medium", "xhigh"];
 const UNLISTED: Model = Model {
     thinking: &["adaptive", "enabled", "disabled", "between_tools"],
     efforts: ALL_EFFORTS,
+    high_effort_thinks: false,
     max_tokens: u64::MAX,
     forcing: true,
     prefill: true,
@@ -50,7 +53,7 @@ const V4_6: Model = Model {
 const V4_7: Model =
     Model { thinking: &["adaptive", "disabled"], efforts: ALL_EFFORTS, sampling: false, ..V4_6 };
 const V4_8: Model = Model { system_messages: true, ..V4_7 };
-const V5: Model = Model { thinking: &["adaptive"], ..V4_8 };
+const V5: Model = Model { thinking: &["adaptive"], high_effort_thinks: true, ..V4_8 };
 // Some of these bind thinking for new accounts only; a test should pass on every account.
 const V5_5: Model = Model { forcing: false, binds_thinking: true, ..V5 };
 
@@ -61,10 +64,11 @@ impl Model {
             "opus-5-6" | "sonnet-5-6" => Self { new_grammar: true, ..V5_5 },
             "opus-5-5" | "fable-5-1" | "fable-5-2" | "mythos-5-2" => V5_5,
             "sonnet-5-5" => Self { thinking: &["adaptive", "between_tools"], ..V5_5 },
-            "haiku-5-5" => Self { binds_thinking: true, ..V4_8 },
+            "haiku-5-5" => Self { thinking: V4_8.thinking, binds_thinking: true, ..V5 },
             "mythos-5-1" => Self { forcing: false, ..V5 },
             "fable-5" | "mythos-5" => V5,
-            "opus-5" | "sonnet-5" | "opus-4-8" => V4_8,
+            "opus-5" => Self { thinking: V4_8.thinking, ..V5 },
+            "sonnet-5" | "opus-4-8" => V4_8,
             "opus-4-7" => V4_7,
             "opus-4-6" | "sonnet-4-6" => V4_6,
             "opus-4-5" => Self { efforts: &["high", "low", "medium"], ..V4_5 },

@@ -51,7 +51,11 @@ fn thinking(subject @ Subject { body, model, .. }: &Subject) -> Checked {
 }
 
 fn effort(Subject { body, model, .. }: &Subject) -> Checked {
+    let thinking = body["thinking"]["type"].as_str().unwrap_or("adaptive");
     match body["output_config"]["effort"].as_str() {
+        Some(level @ ("xhigh" | "max")) if model.high_effort_thinks && thinking != "adaptive" => {
+            refuse!("Effort level '{level}' is not supported with \"thinking.type.{thinking}\".")
+        }
         Some(_) if model.efforts.is_empty() => {
             refuse!("This model does not support the effort parameter.")
         }

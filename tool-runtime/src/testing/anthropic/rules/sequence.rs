@@ -1,6 +1,6 @@
 //! How messages follow each other: calls and their results, prefill, and bound thinking.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::{Checked, Subject, listed};
 use crate::testing::anthropic::history::{Placed, turns};
@@ -34,16 +34,19 @@ fn unique_calls(blocks: &[Placed]) -> Checked {
 
 /// `turn` must open with one result for each call of `previous`, and hold no other result.
 fn answers(previous: &[Placed], turn: &[Placed]) -> Checked {
-    let asked: HashSet<_> = of_kind(previous, "tool_use").map(|call| call.string("id")).collect();
+    let asked: HashMap<_, _> = of_kind(previous, "tool_use").map(|c| (c.string("id"), c)).collect();
     let mut answered = HashSet::new();
     for result in of_kind(turn, "tool_result") {
         let id = result.string("tool_use_id");
-        if !asked.contains(id) {
+        let Some(call) = asked.get(id) else {
             refuse!(
                 "{result}: unexpected `tool_use_id` found in `tool_result` blocks: {id}. Each \
                  `tool_result` block must have a corresponding `tool_use` block in the previous \
                  message."
             );
+        };
+        if result.block["toolset_name"] != call.block["toolset_name"] {
+            refuse!("{result}: `toolset_name` must be that of the `tool_use` block with id {id}");
         }
         if !answered.insert(id) {
             refuse!(
