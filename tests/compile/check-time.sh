@@ -44,7 +44,7 @@ RUST
         cat <<RUST
 /// Search the records of one kind.
 ${!tool}
-pub async fn tool$2x$number(
+pub async fn tool$(($2 * 100 + number))(
     /// What to look for.
     query: String,
     /// How many to return.
@@ -70,7 +70,7 @@ write_crate() { # side, dependencies, one entry of the list, the list, how entri
         write_module "$1" "$file" >"$crate/src/m$file.rs"
         echo "pub mod m$file;"
         for number in $(seq "$tools_per_file"); do
-            list+=${3//@/m$file::$5${file}x$number}
+            list+=${3//@/m$file::$5$((file * 100 + number))}
         done
     done >"$crate/src/lib.rs"
     echo "${4/@/$list}" >>"$crate/src/lib.rs"
@@ -78,7 +78,7 @@ write_crate() { # side, dependencies, one entry of the list, the list, how entri
 }
 
 check() {
-    cargo check --quiet --manifest-path "$work/$1/Cargo.toml" 2>"$work/log" || {
+    cargo check --quiet --message-format short --manifest-path "$work/$1/Cargo.toml" 2>"$work/log" || {
         cat "$work/log" >&3
         return 1
     }
