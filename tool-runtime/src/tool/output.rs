@@ -220,6 +220,11 @@ macro_rules! pieces_into_output {
                 Ok(self.into_iter().collect())
             }
         })*
+        $(impl IntoOutput for Option<$listed> {
+            fn into_output(self) -> Result<Output, ToolError> {
+                self.map_or_else(|| Value::Null.into_output(), IntoOutput::into_output)
+            }
+        })*
     };
 }
 
