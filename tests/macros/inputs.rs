@@ -169,3 +169,30 @@ fn what_the_compiler_cannot_see_is_refused_by_verify() {
     let error = taking!(Foreign,).verify().unwrap_err();
     assert_eq!((error.tool.as_str(), error.problem.path.as_str()), ("show", "value.labels"));
 }
+
+#[tokio::test]
+async fn a_field_may_be_parsed_by_other_code() {
+    #[derive(Debug)]
+    struct Code(String);
+    fn code<'de, D: serde::Deserializer<'de>>(text: D) -> Result<Code, D::Error> {
+        serde::Deserialize::deserialize(text).map(Code)
+    }
+    #[input]
+    #[derive(Debug)]
+    struct Trip<'a, T = u8, const N: usize = 1> {
+        #[serde(deserialize_with = "code")]
+        #[schemars(with = "String")]
+        #[arg(max_length = 3)]
+        to: Code,
+        #[arg(default = "home")]
+        from: &'a str,
+        seats: Option<T>,
+        id: Option<uuid::Uuid>,
+    }
+    let trip = taking!(Trip<'_>, example(value = { to: "TLV" }));
+    assert!(call(&trip, json!({"value": {"to": "Oslo"}})).await.is_err());
+    assert_eq!(
+        parsed(trip).await,
+        [r#"Trip { to: Code("TLV"), from: "home", seats: None, id: None }"#]
+    );
+}

@@ -117,3 +117,29 @@ async fn a_tool_can_list_itself() {
     }
     assert_eq!(call(&tools![count], json!({})).await.unwrap(), "2");
 }
+
+mod shadowed {
+    #![expect(dead_code, reason = "these only take the names")]
+
+    struct Box;
+    struct Option;
+    struct Result;
+    struct Vec;
+    struct Tool;
+    struct Shape;
+    mod core {}
+    mod std {}
+
+    /// Echo.
+    #[tracing::instrument]
+    #[tool_runtime::tool(example(text = "a"))]
+    #[tracing::instrument]
+    pub(super) async fn echo(#[arg(undocumented, default = "hi")] text: &str) -> &str {
+        text
+    }
+}
+
+#[tokio::test]
+async fn other_attributes_and_shadowed_names_do_no_harm() {
+    assert_eq!(call(&tools![shadowed::echo], json!({})).await.unwrap(), "hi");
+}

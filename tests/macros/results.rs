@@ -54,9 +54,14 @@ async fn text_stays_text_and_data_becomes_json() {
 
 #[tokio::test]
 async fn media_stays_media() {
-    let tools = returning!(Result<Document, u8>, Ok(Document::text("a")));
-    let output = tools.call("give", json!({})).await.unwrap();
-    assert!(matches!(output.content(), [Content::Document(_)]));
+    for tools in [
+        returning!(Result<Document, u8>, Ok(Document::text("a"))),
+        returning!(Option<Document>, Some(Document::text("a"))),
+    ] {
+        let output = tools.call("give", json!({})).await.unwrap();
+        assert!(matches!(output.content(), [Content::Document(_)]));
+    }
+    assert_eq!(read(returning!(Option<Document>, None)).await.unwrap(), "null");
 }
 
 #[tokio::test]

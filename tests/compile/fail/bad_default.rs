@@ -12,6 +12,12 @@ struct Page {
     number: u8,
 }
 
+#[input]
+struct Boxed<T> {
+    #[arg(default = 0)]
+    value: T,
+}
+
 const DAYS: u8 = 9;
 const PAUSE: std::time::Duration = std::time::Duration::ZERO;
 

@@ -4,6 +4,7 @@ use runtime::{input, tool};
 enum Filter {
     Open,
     All(Vec<Filter>),
+    Either { left: Box<Filter>, right: Box<Filter> },
 }
 
 #[input]

@@ -80,3 +80,24 @@ fn values_on_their_bounds_are_accepted() {
     }
     tools![edges].verify().unwrap();
 }
+
+#[test]
+fn tight_and_branching_recursion_stays_within_the_compilers_limits() {
+    const MOST: u8 = 9;
+    #[input]
+    #[serde(tag = "op")]
+    enum Term {
+        Digit {
+            #[arg(max = MOST)]
+            value: u8,
+        },
+        Sum {
+            left: Box<Term>,
+            right: Box<Term>,
+        },
+    }
+    /// Evaluate.
+    #[tool(strict = false, example(term = { op: "Digit", value: 9 }))]
+    async fn evaluate(#[arg(undocumented)] term: Term) {}
+    tools![evaluate].verify().unwrap();
+}

@@ -7,6 +7,7 @@ use syn::{Attribute, Data, DeriveInput, Error, Field, Fields, Meta, Token, parse
 
 use super::{preamble, support};
 use crate::parse::arg::{Arg, Fallback};
+use crate::types;
 
 pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     let parsed = syn::parse2::<DeriveInput>(item.clone()).ok();
@@ -77,15 +78,18 @@ fn restate_fields(input: &mut DeriveInput) -> Option<TokenStream> {
         // The derive reports an `#[arg]` that does not parse.
         let Ok(arg) = Arg::of(&field.attrs) else { continue };
         restate(field, &arg);
-        if let Some(literal) = arg.written_default() {
+        if let Some(literal) = arg.written_default()
+            && !types::has_type_parameter(&field.ty, &input.generics)
+        {
             let (function, ty) = (format_ident!("__default_{}", functions.len()), &field.ty);
             let path = quote!(#own #turbofish::#function).to_string();
             field.attrs.push(parse_quote!(#[serde(default = #path)]));
             let conditions = field.attrs.iter().filter(|mark| mark.path().is_ident("cfg"));
             functions.push(quote! {
                 #(#conditions)*
-                fn #function() -> #ty where #ty: __rt::serde::de::DeserializeOwned {
-                    const { #literal }.parse()
+                fn #function() -> #ty {
+                    static __DEFAULT: __rt::FieldDefault = __rt::FieldDefault::new(const { #literal });
+                    __DEFAULT.parse()
                 }
             });
         }

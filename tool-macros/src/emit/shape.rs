@@ -9,8 +9,8 @@ use syn::{Attribute, DeriveInput, Expr, ExprLit, Lit, Meta, Result, Type, parse_
 
 use super::input::listed;
 use super::{checks, preamble};
-use crate::parse::all;
 use crate::parse::arg::{Arg, Bound};
+use crate::parse::{all, literal, refuse};
 use crate::types;
 
 pub(crate) fn expand(item: TokenStream) -> Result<TokenStream> {
@@ -44,12 +44,16 @@ pub(crate) fn expand(item: TokenStream) -> Result<TokenStream> {
                 type At<__D: __rt::Depth> = __At<Self, __D>;
             }
             impl #with_depth __rt::Found for __At<#own, __D> #bounds {
-                const SHAPE: &'static __rt::Shape = &__rt::Shape::Named(&__rt::Named {
-                    name: #text,
-                    place: ::core::concat!(::core::module_path!(), ::core::line!()),
-                    is_generic: #is_generic,
-                    body: #body,
-                });
+                const SHAPE: &'static __rt::Shape = {
+                    let mut __pruner = __rt::Pruner { is_cut: false };
+                    &__rt::Shape::Named(&__rt::Named {
+                        name: #text,
+                        place: ::core::concat!(::core::module_path!(), ::core::line!()),
+                        is_generic: #is_generic,
+                        body: #body,
+                        is_cut: __pruner.is_cut,
+                    })
+                };
             }
             #(#checks)*
         };
@@ -65,7 +69,15 @@ fn field_checks(container: &Container<'_>, own: &Type) -> Result<Vec<TokenStream
         };
         let read_as =
             types::without_self(&written_as(&original.attrs).unwrap_or((*ty).clone()), own);
-        let mut checks = checks::of_field(&name, &read_as, &Arg::of(&original.attrs)?, generics);
+        let arg = Arg::of(&original.attrs)?;
+        if let Some(default) = arg.written_default()
+            && types::has_type_parameter(ty, generics)
+        {
+            let message =
+                "no written default fits every type of a generic field; use `#[arg(default)]`";
+            return refuse(&default.original, message);
+        }
+        let mut checks = checks::of_field(&name, &read_as, &arg, generics);
         if is_read_directly(container, original) {
             checks.extend(checks::of_field_type(ty, generics));
         }
@@ -191,7 +203,7 @@ impl Shaper<'_> {
 
     fn of(&self, ty: &Type) -> TokenStream {
         let ty = types::without_self(ty, self.own);
-        quote!(__rt::shape!(#ty, __D))
+        quote!(__pruner.field(__rt::shape!(#ty, __D)))
     }
 }
 
@@ -234,7 +246,7 @@ fn schemars_bounds(attributes: &[Attribute]) -> Vec<Bound> {
             _ => continue,
         };
         for ending in endings {
-            let limits = list.parse_args_with(crate::parse::literal::entries).unwrap_or_default();
+            let limits = list.parse_args_with(literal::entries).unwrap_or_default();
             let limits =
                 limits.into_iter().filter(|limit| ["min", "max"].contains(&&*limit.key.text));
             bounds.extend(limits.map(|limit| Bound {

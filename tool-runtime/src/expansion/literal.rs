@@ -1,6 +1,8 @@
 //! JSON that the compiler can read.
 
-use serde::de::DeserializeOwned;
+use std::sync::OnceLock;
+
+use serde::Deserialize;
 use serde_json::Value;
 
 #[derive(Clone, Copy)]
@@ -30,15 +32,22 @@ impl Literal {
             }
         }
     }
+}
 
-    /// The default of a field.
-    ///
+/// The default of a field. It lives in a `static`, so that the field may borrow from it.
+pub struct FieldDefault(Literal, OnceLock<Value>);
+
+impl FieldDefault {
+    pub const fn new(literal: Literal) -> Self {
+        Self(literal, OnceLock::new())
+    }
+
     /// # Panics
     /// It does not fit a type that the compiler could not see into. Making the schema calls this,
     /// so that happens when the toolset is built.
-    pub fn parse<T: DeserializeOwned>(self) -> T {
-        let (json, ty) = (self.to_json(), std::any::type_name::<T>());
-        T::deserialize(&json)
+    pub fn parse<'a, T: Deserialize<'a>>(&'a self) -> T {
+        let (json, ty) = (self.1.get_or_init(|| self.0.to_json()), std::any::type_name::<T>());
+        T::deserialize(json)
             .unwrap_or_else(|error| panic!("`#[arg(default = {json})]` is no `{ty}`: {error}"))
     }
 }

@@ -16,11 +16,13 @@ mod shape;
 mod standard_shapes;
 
 pub use kind::Kind;
-pub use literal::{Constant, Literal};
+pub use literal::{Constant, FieldDefault, Literal};
 pub use parameters::{Parameters, Reader, cloned, default_of, description, field_type};
 pub use registry::{Declared, Entry, HasToolset, Key, entry, toolset};
 pub use rules::{Bound, Fallback, Limit, Rules};
-pub use shape::{Deepest, Depth, Described, Field, Found, Named, Outline, Presence, Probe, Shape};
+pub use shape::{
+    Deepest, Depth, Described, Field, Found, Named, Outline, Presence, Probe, Pruner, Shape,
+};
 pub use tool_runtime_macros::Described;
 pub use {schemars, serde};
 

@@ -44,6 +44,8 @@ pub struct Named {
     pub place: &'static str,
     pub is_generic: bool,
     pub body: &'static Shape,
+    /// Whether `body` leads to a [`Shape::Cut`].
+    pub is_cut: bool,
 }
 
 pub struct Field {
@@ -81,11 +83,37 @@ impl Shape {
         }
     }
 
+    const fn is_cut(&self) -> bool {
+        match self {
+            Self::Optional(inner) | Self::List(inner) | Self::Bounded(inner, _) => inner.is_cut(),
+            Self::Named(named) => named.is_cut,
+            _ => matches!(self, Self::Cut),
+        }
+    }
+
     pub(super) const fn may_be_absent(&self) -> bool {
         match self {
             Self::Bounded(inner, _) => inner.may_be_absent(),
             // A newtype of an `Option` is optional only if it is transparent.
             _ => matches!(self.bare(), Self::Optional(_) | Self::Cut),
+        }
+    }
+}
+
+/// Keeps the shape of a recursive type from doubling at every level, which would hang the compiler:
+/// it walks a constant as a tree, however much of it is shared.
+pub struct Pruner {
+    pub is_cut: bool,
+}
+
+impl Pruner {
+    /// Of one type's fields that lead to a cut, only the first is kept, which is enough to show
+    /// the recursion.
+    pub const fn field(&mut self, shape: &'static Shape) -> &'static Shape {
+        if shape.is_cut() && std::mem::replace(&mut self.is_cut, true) {
+            &Shape::Cut
+        } else {
+            shape
         }
     }
 }

@@ -52,8 +52,13 @@ const fn exactly(count: usize, lower: Limit, upper: Limit) -> [Bound; 2] {
 }
 
 /// Named, so that it is not taken for a plain string where those are refused.
-const PATH: Shape =
-    Shape::Named(&Named { name: "Path", place: "std", is_generic: false, body: &Shape::Text });
+const PATH: Shape = Shape::Named(&Named {
+    name: "Path",
+    place: "std",
+    is_generic: false,
+    body: &Shape::Text,
+    is_cut: false,
+});
 
 integers!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
 tuples!(T0 T1 T2 T3 T4 T5 T6 T7 T8 T9 T10 T11);
