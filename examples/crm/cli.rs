@@ -4,6 +4,7 @@
 //! cargo run --example crm-cli -- list
 //! cargo run --example crm-cli -- call search_customers '{"query": "bio"}'
 //! cargo run --example crm-cli -- docs --output crm.html
+//! cargo run --example crm-cli -- mcp
 //! ```
 
 mod sales;

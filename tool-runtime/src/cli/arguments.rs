@@ -48,6 +48,9 @@ pub(super) enum Command {
     },
     /// Talk to a model that has the tools
     Chat(Chat),
+    /// Serve the tools to MCP clients
+    #[cfg(feature = "mcp")]
+    Mcp(Mcp),
 }
 
 #[derive(Args)]
@@ -98,4 +101,15 @@ pub(super) struct Chat {
     /// A system prompt, in place of the app's
     #[arg(long)]
     pub(super) system: Option<String>,
+}
+
+#[cfg(feature = "mcp")]
+#[derive(Args)]
+pub(super) struct Mcp {
+    /// Serve over HTTP on this port of 127.0.0.1, or a free one for 0 [default: stdio]
+    #[arg(long, value_name = "PORT")]
+    pub(super) http: Option<u16>,
+    /// Run tools that need approval without asking, for a client that asks before every call
+    #[arg(long)]
+    pub(super) trust_client_approval: bool,
 }

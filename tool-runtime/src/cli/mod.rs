@@ -14,6 +14,8 @@ mod chat;
 mod console;
 mod inspect;
 mod model;
+#[cfg(feature = "mcp")]
+mod serve;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -21,6 +23,8 @@ use std::{fmt, io};
 
 use clap::{CommandFactory, FromArgMatches};
 
+#[cfg(feature = "mcp")]
+use crate::mcp::Server;
 use crate::{Agent, Toolset};
 use arguments::Command;
 
@@ -32,6 +36,8 @@ pub struct Cli {
     about: String,
     model: Option<String>,
     configure: Box<dyn Fn(Agent) -> Agent + Send + Sync>,
+    #[cfg(feature = "mcp")]
+    configure_server: Box<dyn Fn(Server) -> Server + Send + Sync>,
 }
 
 /// Why a command did not succeed.
@@ -55,7 +61,15 @@ impl Cli {
     /// A command line for these tools. Supply `#[context]` values with [`Toolset::context`].
     pub fn new(tools: impl Into<Toolset>) -> Self {
         let (title, about, configure) = ("Tools".into(), String::new(), Box::new(|agent| agent));
-        Self { tools: tools.into(), title, about, model: None, configure }
+        Self {
+            tools: tools.into(),
+            title,
+            about,
+            model: None,
+            configure,
+            #[cfg(feature = "mcp")]
+            configure_server: Box::new(|server| server),
+        }
     }
 
     /// The heading of the catalogue.
@@ -76,6 +90,12 @@ impl Cli {
     /// Sets options on the agent of `chat`, such as a system prompt.
     pub fn agent(self, configure: impl Fn(Agent) -> Agent + Send + Sync + 'static) -> Self {
         Self { configure: Box::new(configure), ..self }
+    }
+
+    /// Sets options on the server of `mcp`, such as its version or limits.
+    #[cfg(feature = "mcp")]
+    pub fn mcp(self, configure: impl Fn(Server) -> Server + Send + Sync + 'static) -> Self {
+        Self { configure_server: Box::new(configure), ..self }
     }
 
     /// Carries out the command in the process's arguments. Return the code from `main`.
@@ -136,6 +156,8 @@ impl Cli {
                 call::run(tools, &name, &arguments, yes).await
             }
             Command::Chat(chat) => chat::run(self, chat).await,
+            #[cfg(feature = "mcp")]
+            Command::Mcp(options) => serve::run(self, options).await,
         }
     }
 }
