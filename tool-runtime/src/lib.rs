@@ -51,6 +51,8 @@ pub mod cli;
 mod conversation;
 #[cfg(feature = "agent")]
 pub mod hosted;
+#[cfg(any(feature = "catalogue", feature = "mcp"))]
+mod inert;
 #[cfg(feature = "mcp")]
 pub mod mcp;
 #[cfg(feature = "agent")]

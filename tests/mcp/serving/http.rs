@@ -5,7 +5,7 @@ use axum::middleware::map_request;
 use tool_runtime::mcp::{Client, Error, Server};
 use tool_runtime::{json, tool, tools};
 
-use crate::support::wire::{ERAS, STATELESS, Wire, text};
+use crate::support::wire::{ERAS, HANDSHAKE, STATELESS, Wire, text};
 use crate::support::{listen, serve, serve_app};
 
 #[derive(Clone)]
@@ -60,6 +60,13 @@ async fn our_client_signs_in_or_says_why_it_cannot() {
     assert_eq!(tools.call("whoami", "{}").await.unwrap().text(), "ada");
     let refused = Client::url(&url).connect().await.unwrap_err().to_string();
     assert!(refused.contains("401"), "{refused}");
+}
+
+#[tokio::test]
+async fn a_client_can_end_its_session() {
+    let mut client = Wire::connect(&serve(Server::new(tools![])).await, HANDSHAKE).await;
+    assert_eq!(client.end_session().await, 204);
+    assert_eq!(client.send("tools/list", json!({})).await.response.status(), 404);
 }
 
 async fn status(url: &str, header: &'static str, value: &str) -> u16 {

@@ -9,6 +9,7 @@ use crate::support::{child, soon};
 
 fn spawn() -> Child {
     let mut command = Command::from(child::command());
+    command.env(child::HOSTED_TOOL, "search");
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
@@ -43,7 +44,9 @@ async fn what_a_tool_prints_stays_out_of_the_protocol() {
         assert_eq!(soon(lines.next_line()).await.unwrap(), None);
         let ended = soon(server.wait_with_output()).await.unwrap();
         assert!(ended.status.success());
-        assert_eq!(ended.stderr, b"a whole line\nfrom a child\nhalf a line");
+        let remarks = String::from_utf8(ended.stderr).unwrap();
+        assert!(remarks.contains("`search` is not served"), "{remarks}");
+        assert!(remarks.ends_with("a whole line\nfrom a child\nhalf a line"), "{remarks}");
     }
 }
 

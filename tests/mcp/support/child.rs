@@ -1,13 +1,15 @@
-//! This test program as a stdio server.
+//! This test program as a stdio server, by way of the `mcp` command.
 
 use std::io::Read;
 use std::process::Command;
 use std::{env, process};
 
-use tool_runtime::mcp::Server;
-use tool_runtime::{tool, tools};
+use tool_runtime::cli::Cli;
+use tool_runtime::{Native, Tool, json, tool, tools};
 
 const ROLE: &str = "TOOL_RUNTIME_TEST_MCP_CHILD";
+/// Names a tool to add that only a provider can run.
+pub(crate) const HOSTED_TOOL: &str = "TOOL_RUNTIME_TEST_MCP_HOSTED";
 /// The test harness prints before the server starts. This line ends that.
 pub(crate) const READY: &str = "the server starts";
 
@@ -22,8 +24,12 @@ pub(crate) fn command() -> Command {
 pub(crate) async fn serve_if_child() {
     if env::var_os(ROLE).is_some() {
         println!("\n{READY}");
-        Server::new(tools![chatter, variable, process_id, crash]).stdio().await.unwrap();
-        process::exit(0);
+        let mut tools = tools![chatter, variable, process_id, crash];
+        let hosted = |name| Tool::hosted(name, "Searches.", Native::new("anthropic", json!({})));
+        tools.extend(env::var(HOSTED_TOOL).map(hosted));
+        let cli = Cli::new(tools);
+        let code = cli.run_from(["app", "mcp", "--trust-client-approval"]).await;
+        process::exit((code != process::ExitCode::SUCCESS).into());
     }
 }
 
@@ -53,7 +59,7 @@ async fn process_id() -> u32 {
 }
 
 /// Ends the server in the middle of the call.
-#[tool]
+#[tool(confirm)]
 async fn crash() {
     process::exit(3)
 }

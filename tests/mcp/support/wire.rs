@@ -67,6 +67,12 @@ impl Wire {
         Replies { response: soon(request.send()).await.unwrap(), unread: Vec::new() }
     }
 
+    pub(crate) async fn end_session(&self) -> u16 {
+        let mut request = self.prepare(json!({})).build().unwrap();
+        *request.method_mut() = reqwest::Method::DELETE;
+        soon(self.http.execute(request)).await.unwrap().status().as_u16()
+    }
+
     /// The first message of the reply.
     pub(crate) async fn request(&mut self, method: &str, params: Value) -> Value {
         self.send(method, params).await.next().await

@@ -12,6 +12,7 @@ use serde::Deserialize;
 use uuid::Uuid;
 
 use super::handler::Request;
+use crate::inert::inert;
 
 /// Names both the question and its one field.
 const APPROVE: &str = "approve";
@@ -97,7 +98,7 @@ fn form(tool: &str, arguments: &str) -> ElicitRequestParams {
     let fields = ElicitationSchema::builder().required_bool_with(APPROVE, |it| it.title("Approve"));
     ElicitRequestParams::FormElicitationParams {
         meta: None,
-        message: format!("Run `{tool}` with these arguments?\n{}", visible(arguments)),
+        message: format!("Run `{tool}` with these arguments?\n{}", inert(arguments)),
         requested_schema: fields.build_unchecked(),
     }
 }
@@ -107,17 +108,4 @@ fn read(answer: ElicitResult) -> Decision {
         (ElicitationAction::Accept, Some(fields)) if fields[APPROVE] == true => Decision::Approved,
         _ => Decision::Refused("the user did not approve this call".into()),
     }
-}
-
-/// Escapes the characters with which arguments could hide or reorder what the user reads.
-fn visible(json: &str) -> String {
-    let mut shown = String::with_capacity(json.len());
-    for c in json.chars() {
-        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
-            shown += &format!("\\u{:04x}", u32::from(c));
-        } else {
-            shown.push(c);
-        }
-    }
-    shown
 }

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use axum::extract::Request;
 use axum::http::uri::Authority;
-use axum::routing::{MethodRouter, any_service};
+use axum::http::{Method, StatusCode};
+use axum::routing::{MethodRouter, any};
 use axum::serve::ListenerExt;
 use reqwest::Url;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
@@ -51,11 +53,14 @@ impl Server {
     ///
     /// # Errors
     /// A tool cannot be served, or an allowed host or origin is malformed.
-    pub fn endpoint<S: Clone>(self) -> Result<MethodRouter<S>, Error> {
+    pub fn endpoint<S: Clone + Send + Sync + 'static>(self) -> Result<MethodRouter<S>, Error> {
         self.endpoint_until(CancellationToken::new())
     }
 
-    fn endpoint_until<S: Clone>(self, stop: CancellationToken) -> Result<MethodRouter<S>, Error> {
+    fn endpoint_until<S: Clone + Send + Sync + 'static>(
+        self,
+        stop: CancellationToken,
+    ) -> Result<MethodRouter<S>, Error> {
         let mut config = StreamableHttpServerConfig::default()
             .with_cancellation_token(stop)
             .with_max_request_body_bytes(MAX_REQUEST_BYTES);
@@ -72,7 +77,16 @@ impl Server {
         sessions.session_config.keep_alive = Some(SESSION_IDLE);
         let shared = Shared::new(self)?;
         let handler = move || Ok(Handler::new(Arc::clone(&shared)));
-        Ok(any_service(StreamableHttpService::new(handler, Arc::new(sessions), config)))
+        let service = StreamableHttpService::new(handler, Arc::new(sessions), config);
+        Ok(any(async move |request: Request| {
+            let ends_session = request.method() == Method::DELETE;
+            let mut response = service.handle(request).await;
+            // rmcp says 202, which the official Python client reports as a failure.
+            if ends_session && response.status().is_success() {
+                *response.status_mut() = StatusCode::NO_CONTENT;
+            }
+            response
+        }))
     }
 }
 
