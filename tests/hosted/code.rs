@@ -114,3 +114,11 @@ async fn waiting_code_keeps_its_container_and_its_error() {
     assert!(run.await.unwrap_err().to_string().contains("The container expired"));
     assert_eq!(model.requests().len(), 2);
 }
+
+#[tokio::test]
+async fn a_fault_of_the_server_in_mid_run_costs_no_container() {
+    let model = scripted([in_container(asks_time(), "box"), Turn::status(500), say("Ok")]).await;
+    let agent = agent(&model, tools![time].with(CodeExecution::new())).max_retries(0);
+    agent.resume(agent.run("Hi").await.unwrap_err().conversation()).await.unwrap();
+    assert_eq!(sent(&model, 2)["container"], "box");
+}

@@ -1,6 +1,6 @@
 use tool_runtime::hosted::ToolSearch;
 use tool_runtime::testing::{say, think};
-use tool_runtime::tools;
+use tool_runtime::{Native, tools};
 
 use crate::*;
 
@@ -9,12 +9,15 @@ fn summary(tools: &Value) -> Vec<(&str, bool)> {
     tools.map(|tool| (tool["name"].as_str().unwrap(), tool["defer_loading"] == true)).collect()
 }
 
-fn finds_and_calls(tool: &str) -> Turn {
+fn finds(tool: &str) -> Turn {
     let references = json!([{"type": "tool_reference", "tool_name": tool}]);
     think("Search.")
         .block(server_call("s1", "tool_search_tool_bm25", json!({"query": tool})))
         .block(server_result("s1", "tool_search", json!({"tool_references": references})))
-        .call(tool, json!({}))
+}
+
+fn finds_and_calls(tool: &str) -> Turn {
+    finds(tool).call(tool, json!({}))
 }
 
 #[tokio::test]
@@ -55,4 +58,29 @@ async fn a_tool_that_was_found_can_be_taken_away() {
             assert!(model.calls()[1].result.contains("no tool named `time`"));
         }
     }
+}
+
+#[tokio::test]
+async fn taking_the_search_away_leaves_deferred_tools_findable() {
+    let model = scripted([say("Ok"), say("Ok")]).await;
+    let agent = agent(&model, tools![time].deferred().with(ToolSearch::regex()));
+    let reply = agent.run("Hi").await.unwrap();
+    agent
+        .with_tools(tools![time].deferred())
+        .resume(reply.conversation())
+        .prompt("Hi")
+        .await
+        .unwrap();
+    assert_eq!(model.requests()[1].tools(), ["time", "tool_search_tool_bm25"]);
+}
+
+#[tokio::test]
+async fn a_found_tool_that_only_the_server_knows_gets_no_stand_in() {
+    let remote = json!({"type": "mcp_toolset", "mcp_server_name": "crm"});
+    let remote = Tool::hosted("crm", "Remote tools.", Native::new("anthropic", remote));
+    let model = scripted([finds("crm_search").say("Ok"), say("Ok")]).await;
+    let agent = agent(&model, remote.deferred());
+    let reply = agent.run("Hi").await.unwrap();
+    agent.resume(reply.conversation()).prompt("Hi").await.unwrap();
+    assert_eq!(sent(&model, 0)["tools"], sent(&model, 1)["tools"]);
 }

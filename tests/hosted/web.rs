@@ -63,7 +63,8 @@ async fn a_definition_that_cannot_work_is_named_before_any_request() {
     ] {
         assert_misconfigured(agent(&model, tools).run("Hi").await, words);
     }
-    let forced = agent(&model, search()).tool_choice(ToolChoice::tool("web_search"));
+    let forced = Agent::new(model.anthropic("claude-sonnet-4-6"), search());
+    let forced = forced.tool_choice(ToolChoice::tool("web_search"));
     assert_misconfigured(forced.run("Hi").await, "`.direct()`");
     assert!(model.requests().is_empty());
 }

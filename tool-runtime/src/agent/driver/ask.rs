@@ -120,8 +120,9 @@ impl Driver {
             }
         };
         let announce = |added: &[&str], removed: &[&str]| {
-            let added: Vec<_> = added.iter().filter_map(|name| scope.tools.get(name)).collect();
-            core.provider.announce(&added, removed)
+            // A tool that the provider added by itself needs a new list.
+            let added: Option<Vec<_>> = added.iter().map(|name| scope.tools.get(name)).collect();
+            core.provider.announce(&added?, removed)
         };
         self.machine.declare(
             &declaration,

@@ -251,6 +251,7 @@ impl Provider for Anthropic {
     }
 
     fn remember(&self, request: &Request<'_>, turn: &mut Turn) {
+        state::keep_declared(&mut turn.state, request.tools);
         if self.threads
             && let (Ok(draft), Some(id)) = (self.draft_in_thread(request), turn.id.clone())
             && let Some(thread) = draft.thread_after(id)

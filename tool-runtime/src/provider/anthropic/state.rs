@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::conversation::{ApiError, ApiErrorKind, Role};
+use crate::conversation::{ApiError, ApiErrorKind, Declaration, Part, Role};
 use crate::provider::{Request, State};
 
 /// The id of the sandbox.
@@ -18,13 +18,20 @@ pub(super) fn found_tools(state: &State) -> impl Iterator<Item = &str> {
     state.keys().filter_map(|key| key.strip_prefix(FOUND))
 }
 
+/// A search also finds tools that the server reaches by itself, which never were ours to declare.
+pub(super) fn keep_declared(state: &mut State, tools: &Declaration) {
+    let is_declared = |name: &str| tools.tools.iter().any(|tool| tool.name == name);
+    state.retain(|key, _| key.strip_prefix(FOUND).is_none_or(is_declared));
+}
+
 /// The state without a thread or a container that the server may have lost.
 pub(super) fn recover(request: &Request<'_>, error: &ApiError, threads: bool) -> Option<State> {
     let mut state = request.state.clone();
     let is_refusal = matches!(error.kind, ApiErrorKind::InvalidRequest | ApiErrorKind::NotFound);
-    // An expired container can also come back as a bare 500 that no retry cures.
-    let blames_container =
-        is_refusal && error.message.to_lowercase().contains(CONTAINER) || error.status == Some(500);
+    // An expired container can also come back as a bare 500 that no retry cures. One that is in
+    // use has not expired, and its files are not given up for a passing fault.
+    let blames_container = is_refusal && error.message.to_lowercase().contains(CONTAINER)
+        || error.status == Some(500) && ends_with_prompt(request);
     if threads && error.code.as_deref() == Some("thread_unsupported_request") {
         tracing::warn!(error = %error, "going on without a thread");
         state.insert(THREAD.into(), false.into());
@@ -35,6 +42,13 @@ pub(super) fn recover(request: &Request<'_>, error: &ApiError, threads: bool) ->
         tracing::warn!(error = %error, "asking for a new container, without the old one's files");
     }
     (state != *request.state).then_some(state)
+}
+
+fn ends_with_prompt(request: &Request<'_>) -> bool {
+    let last = request.messages.iter().rfind(|message| message.role() != Role::System);
+    last.is_some_and(|last| {
+        last.role() == Role::User && matches!(last.parts()[..], [Part::Content(_), ..])
+    })
 }
 
 /// Whether the request answers calls made by code, which only its own container can take.

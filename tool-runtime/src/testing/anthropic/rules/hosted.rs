@@ -47,6 +47,10 @@ fn results_for_code(Subject { blocks, .. }: &Subject) -> Checked {
 
 fn references(Subject { body, blocks, tools, .. }: &Subject) -> Checked {
     let declared = || items(&body["tools"]).iter().chain(tools.iter().map(|(_, tool)| *tool));
+    // The tools of an MCP server are not listed.
+    if declared().any(|tool| tool["type"] == "mcp_toolset") {
+        return Ok(());
+    }
     for found in blocks.iter().flat_map(|b| items(&b.block["content"]["tool_references"])) {
         let name = string(&found["tool_name"]);
         if declared().all(|tool| tool["name"] != name) {
