@@ -10,29 +10,26 @@ export CARGO_TARGET_DIR=$work/target
 
 # Each tool has a string, an optional number, an enum and a struct. Ours also have a bound and an
 # example for the compiler to check, which rig's macro cannot state.
-ours_header='use tool_runtime::{input, tool};'
-ours_input='#[input]'
-ours_tool='#[tool(example(query = "tea", status = "Open", filter = { city: "Oslo" }))]'
-ours_bound='#[arg(min = 1, max = 20)]'
-ours_error='std::io::Error'
-rig_header='use rig::rig_tool;'
-rig_input='#[derive(serde::Deserialize, schemars::JsonSchema)]'
-rig_tool='#[rig_tool]'
-rig_bound=''
-rig_error='rig::tool::ToolExecutionError'
-
 write_module() { # side, file number
-    local header=$1_header input=$1_input tool=$1_tool bound=$1_bound error=$1_error number
+    local header input tool bound error number
+    if [[ $1 == ours ]]; then
+        header='use tool_runtime::{input, tool};' input='#[input]' error='std::io::Error'
+        tool='#[tool(example(query = "tea", status = "Open", filter = { city: "Oslo" }))]'
+        bound='#[arg(min = 1, max = 20)]'
+    else
+        header='use rig::rig_tool;' input='#[derive(serde::Deserialize, schemars::JsonSchema)]'
+        tool='#[rig_tool]' bound='' error='rig::tool::ToolExecutionError'
+    fi
     cat <<RUST
-${!header}
-${!input}
+$header
+$input
 pub enum Status {
     /// Still running.
     Open,
     /// Finished.
     Closed,
 }
-${!input}
+$input
 pub struct Filter {
     /// Where.
     pub city: String,
@@ -43,17 +40,17 @@ RUST
     for number in $(seq "$tools_per_file"); do
         cat <<RUST
 /// Search the records of one kind.
-${!tool}
+$tool
 pub async fn tool$(($2 * 100 + number))(
     /// What to look for.
     query: String,
     /// How many to return.
-    ${!bound} limit: Option<u32>,
+    $bound limit: Option<u32>,
     /// Only this status.
     status: Status,
     /// Only these records.
     filter: Filter,
-) -> Result<String, ${!error}> {
+) -> Result<String, $error> {
     Ok(format!("edit0 {query} {limit:?} {} {}", status as u8, filter.city))
 }
 RUST
@@ -86,7 +83,7 @@ check() {
 
 touch_file() { touch "$work/$1/src/m1.rs"; }
 edit_body() { sed -i "0,/\"edit[0-9]*/s//\"edit$2/" "$work/$1/src/m1.rs"; }
-add_line() { sed -i '1i\\' "$work/$1/src/m1.rs"; }
+add_line() { sed -i '1s/^/\n/' "$work/$1/src/m1.rs"; }
 
 median() { sort -n "$1" | sed -n "$(((runs + 1) / 2))p"; }
 
