@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 
 use super::message::{Fields, to_json};
 use super::{Part, Usage};
+use crate::schema::effort::{MAX_DEPTH, containers};
 
 /// One reply of a model.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -141,14 +142,15 @@ impl Block {
 
     /// Gives a call the arguments that were streamed for it. Empty ones change nothing.
     ///
-    /// Anything but a JSON object stays out of the history, where it would spoil every later
-    /// request; the call is then answered with an error that quotes it.
+    /// Anything but a JSON object of at most 120 levels stays out of the history, where it would
+    /// spoil every later request; the call is then answered with an error.
     #[must_use]
     pub fn with_arguments(mut self, streamed: String) -> Self {
         if streamed.trim().is_empty() {
             return self;
         }
-        if serde_json::from_str::<serde_json::Map<String, Value>>(&streamed).is_ok() {
+        let fits = |input: Value| input.is_object() && containers(&input, MAX_DEPTH).is_some();
+        if serde_json::from_str(&streamed).is_ok_and(fits) {
             self.set("input", &streamed);
         }
         if let Kind::Call { arguments, .. } = &mut self.kind {

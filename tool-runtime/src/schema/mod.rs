@@ -1,6 +1,7 @@
 //! One canonical schema per tool, and its renderings for each target.
 
 mod derive;
+pub(crate) mod effort;
 mod explain;
 pub(crate) mod node;
 mod render;

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::effort;
 use super::explain::{Explainer, Problem};
 use super::node::{self, tag_of};
 
@@ -13,6 +14,7 @@ pub(super) struct Validator {
     compiled: jsonschema::Validator,
     /// What `compiled` was built from; its errors point into this.
     source: Value,
+    may_recurse: bool,
 }
 
 impl Validator {
@@ -21,7 +23,7 @@ impl Validator {
         guard_tagged_branches(&mut source);
         let options = jsonschema::options().offline().should_validate_formats(true);
         match options.build(&source) {
-            Ok(compiled) => Ok(Self { compiled, source }),
+            Ok(compiled) => Ok(Self { compiled, may_recurse: has_reference(&source), source }),
             Err(error) => {
                 let at = error.instance_path();
                 Err(Problem::new("", format!("is not valid JSON Schema at `#{at}`: {error}")))
@@ -31,6 +33,7 @@ impl Validator {
 
     pub(super) fn check(&self, value: &mut Value) -> Result<(), Vec<Problem>> {
         for round in 0.. {
+            self.check_effort(value).map_err(|problem| vec![problem])?;
             make_whole_numbers_integers(value);
             if self.compiled.is_valid(value) {
                 break;
@@ -44,10 +47,23 @@ impl Validator {
         Ok(())
     }
 
+    fn check_effort(&self, value: &Value) -> Result<(), Problem> {
+        let containers = effort::check_depth(value)?;
+        if self.may_recurse { effort::check_reads(&self.source, value, containers) } else { Ok(()) }
+    }
+
     pub(super) fn explain(&self, value: &Value) -> Explainer<'_> {
         let mut explainer = Explainer::new(&self.source);
         self.compiled.iter_errors(value).for_each(|error| explainer.explain(&error));
         explainer
+    }
+}
+
+fn has_reference(schema: &Value) -> bool {
+    match schema {
+        Value::Array(items) => items.iter().any(has_reference),
+        Value::Object(node) => node.contains_key("$ref") || node.values().any(has_reference),
+        _ => false,
     }
 }
 
