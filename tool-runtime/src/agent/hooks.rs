@@ -54,7 +54,8 @@ pub trait Hook: Send + Sync + 'static {
 pub enum Verdict {
     /// No objection.
     Allow,
-    /// Use these arguments. They are validated, and later hooks see them.
+    /// Use these arguments. They are validated, and later hooks see them. Earlier hooks are asked
+    /// again, and can then refuse the call or hold it up.
     Change(Value),
     /// It needs approval.
     Confirm,

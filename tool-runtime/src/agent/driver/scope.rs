@@ -86,18 +86,27 @@ impl Scope {
             Call::new(tool, Arguments::from(&request.arguments).0?, self.origin(request))?;
         let mut admission = Admission { effects: tool.effects(), rewritten: None };
         admission.effects.concurrent |= self.options.all_concurrent;
-        for hook in &self.options.hooks {
-            match hook.before(&call).await {
-                Verdict::Allow => {}
-                Verdict::Confirm => admission.effects.confirm = true,
-                Verdict::Refuse(reason) => return Err(refused(&reason)),
-                Verdict::Change(arguments) if arguments == *call.arguments() => {}
-                Verdict::Change(arguments) => {
-                    call = Call::new(tool, arguments, self.origin(request))?;
-                    admission.rewritten = Some(call.arguments().to_string());
-                }
+        let mut proposed_change = |verdict| {
+            admission.effects.confirm |= verdict == Verdict::Confirm;
+            match verdict {
+                Verdict::Allow | Verdict::Confirm => Ok(None),
+                Verdict::Refuse(reason) => Err(refused(&reason)),
+                Verdict::Change(arguments) => Ok(Some(arguments)),
+            }
+        };
+        let mut last_change = None;
+        for (position, hook) in self.options.hooks.iter().enumerate() {
+            let change = proposed_change(hook.before(&call).await)?;
+            if let Some(arguments) = change.filter(|arguments| arguments != call.arguments()) {
+                call = Call::new(tool, arguments, self.origin(request))?;
+                last_change = Some(position);
             }
         }
+        // No change may carry a call past an earlier hook that would refuse it or hold it up.
+        for hook in &self.options.hooks[..last_change.unwrap_or(0)] {
+            proposed_change(hook.before(&call).await)?;
+        }
+        admission.rewritten = last_change.map(|_| call.arguments().to_string());
         Ok((call, admission))
     }
 
