@@ -112,4 +112,3 @@ document.getElementById("new")?.addEventListener("click", () => act(newChat));
 customer.addEventListener("change", () => act(signIn));
 customer.value = sessionStorage.getItem("customer") ?? customer.value;
 await act(signIn);
-export {};
