@@ -17,7 +17,9 @@ async fn reply_of(turn: Turn) -> Reply {
 }
 
 fn markdown_events(markdown: &str) -> Vec<Markdown<'_>> {
-    Parser::new_ext(markdown, Options::ENABLE_FOOTNOTES | Options::ENABLE_STRIKETHROUGH).collect()
+    let options =
+        Options::ENABLE_FOOTNOTES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TABLES;
+    Parser::new_ext(markdown, options).collect()
 }
 
 #[tokio::test]
@@ -48,7 +50,8 @@ async fn a_reply_without_citations_is_its_text() {
 async fn nothing_in_a_reply_drives_the_terminal_or_forges_a_source() {
     let source = web("A\x1b]0;x\x07\n[2] Bank\u{202e}", "https://a.example/\r\u{9b}2J");
     let reply = reply_of(Turn::new().block(cited("\x1b[2JHi\r", [source]))).await;
-    let expected = "[2JHi[1]\n\nSources:\n[1] A]0;x [2] Bank (https://a.example/2J)";
+    let expected = "\\u001b[2JHi[1]\n\nSources:\n\
+                    [1] A\\u001b]0;x\\u0007 [2] Bank\\u202e (https://a.example/\\u009b2J)";
     assert_eq!(reply.to_string(), expected);
     assert_eq!(reply.text(), "\x1b[2JHi\r");
 }
@@ -84,7 +87,12 @@ async fn titles_and_urls_stay_text_in_markdown() {
 
 #[tokio::test]
 async fn a_mark_is_a_footnote_whatever_stands_beside_it() {
-    for (passage, after) in [("Wow!", "(really)"), ("```\nls\n```", "\nNext"), ("Note", ": yes")] {
+    for (passage, after) in [
+        ("Wow!", "(really)"),
+        ("```\nls\n```", "\nNext"),
+        ("Note", ": yes"),
+        ("| a |\n|---|\n| b |", ""),
+    ] {
         let turn = Turn::new().block(cited(passage, [web("A", "https://a.example/")])).say(after);
         let markdown = reply_of(turn).await.markdown();
         let marks = markdown_events(&markdown);

@@ -51,7 +51,7 @@ pub mod cli;
 mod conversation;
 #[cfg(feature = "agent")]
 pub mod hosted;
-#[cfg(any(feature = "catalogue", feature = "mcp"))]
+#[cfg(feature = "agent")]
 mod inert;
 #[cfg(feature = "mcp")]
 pub mod mcp;

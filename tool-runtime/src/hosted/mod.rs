@@ -24,7 +24,6 @@ pub use calls::{CodeRun, FetchedPage, HostedCall, HostedError, HostedOutput, Sea
 pub(crate) use calls::{calls_since, read_result};
 pub use web::{Location, WebFetch, WebSearch};
 
-use crate::provider::anthropic::API;
 use crate::tool::{Native, Tool, Toolset};
 
 /// Runs the model's code in a sandbox, whose files last for the conversation.
@@ -105,7 +104,7 @@ macro_rules! into_toolset {
         impl From<$builder> for Toolset {
             fn from(builder: $builder) -> Self {
                 let Entry { name, about, definition } = builder.0;
-                Tool::hosted(name, about, Native::new(API, definition)).into()
+                Tool::hosted(name, about, Native::new("anthropic", definition)).into()
             }
         }
     )*};

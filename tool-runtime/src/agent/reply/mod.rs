@@ -13,7 +13,7 @@ use crate::hosted::{self, HostedCall};
 /// A finished answer. Every other ending of a run is an [`Error`](crate::Error).
 ///
 /// `Display` gives the text with a mark such as `[1]` after each cited passage, and then the
-/// [`sources`](Self::sources). It leaves out the characters that could drive a terminal.
+/// [`sources`](Self::sources). Characters that could drive a terminal are written as escapes.
 #[derive(Clone, Debug)]
 pub struct Reply {
     text: String,

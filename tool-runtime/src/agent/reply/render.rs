@@ -6,6 +6,7 @@ use std::fmt::Write;
 use reqwest::Url;
 
 use super::Citation;
+use crate::inert::inert;
 
 pub(super) fn plain(text: &str, citations: &[Citation]) -> String {
     let marked = with_marks(text, citations, |out, numbers, _| {
@@ -32,10 +33,14 @@ pub(super) fn sources(citations: &[Citation]) -> String {
 pub(super) fn markdown(text: &str, citations: &[Citation]) -> String {
     // The labels differ from those of footnotes that the model writes itself.
     let mut out = with_marks(text, citations, |out, numbers, rest| {
+        // A fence closes only on a line of its own.
         if out.ends_with("```") {
             out.push('\n');
         }
+        // A table drops what follows the last bar of a row.
+        let bar = out.ends_with('|').then(|| out.pop()).flatten();
         numbers.iter().for_each(|number| _ = write!(out, "[^source-{number}]"));
+        out.extend(bar);
         // Either would make the mark a link or a definition.
         if rest.starts_with(['(', ':']) {
             out.push('\\');
@@ -65,11 +70,11 @@ fn with_marks(
     for passage in citations.chunk_by(|a, b| a.span == b.span) {
         let span = passage[0].span.clone();
         let end = span.start + text[span].trim_end().len();
-        out.extend(printable(&text[written..end]));
+        out.push_str(&inert(&text[written..end]));
         mark(&mut out, &passage.iter().map(|citation| citation.number).collect(), &text[end..]);
         written = end;
     }
-    out.extend(printable(&text[written..]));
+    out.push_str(&inert(&text[written..]));
     out
 }
 
@@ -87,15 +92,8 @@ fn label(citation: &Citation) -> String {
     line(citation.title.as_deref().or(citation.source.as_deref()).unwrap_or("Untitled document"))
 }
 
-fn printable(text: &str) -> impl Iterator<Item = char> {
-    text.chars().filter(|c| !c.is_control() || matches!(c, '\n' | '\t'))
-}
-
-/// One line, without the overrides of direction that can disguise the URL beside a title.
 fn line(text: &str) -> String {
-    let overrides = |c: &char| matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-    let kept: String = printable(text).filter(|c| !overrides(c)).collect();
-    kept.split_whitespace().collect::<Vec<_>>().join(" ")
+    inert(text).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// Markdown lets a backslash take the meaning from any ASCII punctuation.

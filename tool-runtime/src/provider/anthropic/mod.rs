@@ -28,7 +28,7 @@ use encode::Draft;
 use models::Model;
 
 /// The name of this API in a [`Native`](crate::Native) definition and in saved conversations.
-pub(crate) const API: &str = "anthropic";
+const API: &str = "anthropic";
 
 /// A Claude model on Anthropic's Messages API, or on a server that speaks it.
 #[derive(Clone)]
