@@ -81,9 +81,14 @@ check() {
     }
 }
 
-touch_file() { touch "$work/$1/src/m1.rs"; }
-edit_body() { sed -i "0,/\"edit[0-9]*/s//\"edit$2/" "$work/$1/src/m1.rs"; }
-add_line() { sed -i '1s/^/\n/' "$work/$1/src/m1.rs"; }
+apply() { # change, side, run
+    local file=$work/$2/src/m1.rs
+    case $1 in
+        touch_file) touch "$file" ;;
+        edit_body) sed -i "0,/\"edit[0-9]*/s//\"edit$3/" "$file" ;;
+        add_line) sed -i '1s/^/\n/' "$file" ;;
+    esac
+}
 
 median() { sort -n "$1" | sed -n "$(((runs + 1) / 2))p"; }
 
@@ -103,7 +108,7 @@ for change in touch_file edit_body add_line; do
     rm -f "$work"/*.times
     for run in $(seq "$runs"); do
         for side in ours rig; do
-            "$change" "$side" "$run"
+            apply "$change" "$side" "$run"
             { time check "$side"; } 2>&1 | awk '{ print $1 + $2 }' >>"$work/$side.times"
         done
     done
