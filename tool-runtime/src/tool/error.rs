@@ -78,7 +78,7 @@ impl ToolError {
 
     /// An error after which the call may or may not have taken effect, such as a payment whose
     /// answer was lost. Unless the tool is safe to repeat, the agent refuses the same call again
-    /// until the user has spoken.
+    /// until the model has answered and the user has spoken again.
     pub fn outcome_unknown(cause: impl fmt::Display) -> Self {
         let cause = format!("{cause:#}");
         let message = format!(
