@@ -3,7 +3,7 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Data, DeriveInput, Error, Field, Fields, Meta, Token, parse_quote};
+use syn::{Attribute, Data, DeriveInput, Error, Field, Fields, Meta, Token, Type, parse_quote};
 
 use super::{preamble, support};
 use crate::parse::arg::{Arg, Fallback};
@@ -106,8 +106,20 @@ fn restate(field: &mut Field, arg: &Arg) {
     if let Some(Fallback::OfType(_)) = &arg.default {
         field.attrs.push(parse_quote!(#[serde(default)]));
     }
+    if is_flattened_option(field) {
+        let support = support();
+        field.attrs.push(parse_quote!(#[schemars(required, transform = (#support::all_or_none))]));
+    }
     if arg.written_default().is_some() || !arg.bounds.is_empty() {
         let (preamble, rules) = (preamble(), arg);
         field.attrs.push(parse_quote!(#[schemars(transform = { #preamble #rules })]));
     }
+}
+
+/// Goes by the type's spelling, because the attributes are chosen before any type is known.
+fn is_flattened_option(field: &Field) -> bool {
+    let has = |list, name| listed(&field.attrs, list).iter().any(|meta| meta.path().is_ident(name));
+    let Type::Path(ty) = types::bare(&field.ty) else { return false };
+    let is_option = ty.path.segments.last().is_some_and(|last| last.ident == "Option");
+    is_option && has("serde", "flatten") && !has("schemars", "required")
 }

@@ -17,7 +17,9 @@ mod standard_shapes;
 
 pub use kind::Kind;
 pub use literal::{Constant, FieldDefault, Literal};
-pub use parameters::{Parameters, Reader, cloned, default_of, description, field_type};
+pub use parameters::{
+    Parameters, Reader, all_or_none, cloned, default_of, description, field_type,
+};
 pub use registry::{Declared, Entry, HasToolset, Key, entry, toolset};
 pub use rules::{Bound, Fallback, Limit, Rules};
 pub use shape::{

@@ -34,6 +34,14 @@ impl<'a, T: Deserialize<'a> + JsonSchema> FieldType<'a> for T {}
 /// Gives the fix ahead of the errors of serde and schemars, which suggest their own derives.
 pub const fn field_type<'a, T: FieldType<'a>>() {}
 
+/// The schema of a flattened `Option`. Given only some of its required fields, serde would read
+/// `None` and drop them without a word.
+pub fn all_or_none(schema: &mut schemars::Schema) {
+    if ["required", "oneOf", "anyOf"].iter().any(|keyword| schema.get(*keyword).is_some()) {
+        *schema = schemars::json_schema!({"anyOf": [schema, {}]});
+    }
+}
+
 /// A doc comment, which may hold a whole file, as a description.
 pub fn description(docs: &str) -> String {
     docs.replace('\u{feff}', "").replace("\r\n", "\n").trim().to_owned()

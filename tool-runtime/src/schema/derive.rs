@@ -84,6 +84,10 @@ impl Tidier<'_> {
         distribute(node);
         close(node);
         spell_out_range(node);
+        // `[T; 0]` comes without `items`, which would read as free-form JSON.
+        if node.get("maxItems") == Some(&0.into()) {
+            node.entry("items").or_insert(json!({"type": "null"}));
+        }
         node::for_each_child(node, |child| self.tidy(child));
         flatten_union(node);
         gather_constants(node);

@@ -101,6 +101,9 @@ impl<'a> Explainer<'a> {
             Kind::MinItems { limit } => format!("at least {limit} items"),
             Kind::MaxItems { limit } => format!("at most {limit} items"),
             Kind::Pattern { pattern } => format!("a string that matches {pattern}"),
+            Kind::Not { schema } if schema.get("const").is_some() => {
+                format!("anything but {}", schema["const"])
+            }
             Kind::Format { format } => format!("a valid {format}"),
             _ => return self.report(at, format!("is wrong: {}", error.masked_with(excerpt(got)))),
         };
