@@ -73,6 +73,8 @@ fn usual_providers() -> Vec<Box<dyn Provider>> {
     vec![
         Box::new(Anthropic::new("claude-sonnet-5-6", "")),
         Box::new(Anthropic::new("claude-haiku-5-5", "")),
+        #[cfg(feature = "openai")]
+        Box::new(crate::OpenAi::new("gpt-6-sol", "")),
     ]
 }
 

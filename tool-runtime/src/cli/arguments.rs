@@ -95,7 +95,7 @@ pub(super) struct Check {
 pub(super) struct Chat {
     /// Ask this and exit [default: one prompt for each line of standard input]
     pub(super) prompt: Option<String>,
-    /// The model, such as claude-sonnet-5-6 or openai:MODEL
+    /// The model, such as claude-sonnet-5-6, openai:MODEL, or MODEL@URL for a compatible server
     #[arg(long, short)]
     pub(super) model: Option<Model>,
     /// A system prompt, in place of the app's

@@ -141,12 +141,16 @@ struct Blocks {
 impl Blocks {
     fn end_block(&mut self) {
         let block = std::mem::take(&mut self.block);
+        // Emphasis around nothing would be read as a rule.
+        if block.chars().all(|c| c == '*' || c.is_whitespace()) {
+            return;
+        }
         for line in block.trim().lines() {
             let blank = " ".repeat(self.margin.len());
             let margin = std::mem::replace(&mut self.margin, blank);
             self.written += &format!("{margin}{line}\n");
         }
-        self.written += if block.trim().is_empty() { "" } else { "\n" };
+        self.written += "\n";
     }
 }
 

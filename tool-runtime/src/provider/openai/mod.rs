@@ -15,7 +15,7 @@ use std::fmt;
 use reqwest::header::HeaderMap;
 use reqwest::{Method, Url};
 
-use super::{Decoder, Delta, Provider, Request, add_header, endpoint_url, variable};
+use super::{Decoder, Delta, Provider, Request, StrictBudget, add_header, endpoint_url, variable};
 use crate::conversation::{ApiError, Declaration, Error, ErrorKind};
 use crate::schema::{Dialect, Schema};
 use crate::tool::Toolset;
@@ -178,6 +178,10 @@ impl Provider for OpenAi {
         retreats: u8,
     ) -> Result<Declaration, ErrorKind> {
         Ok(Declaration::new(&self.api()?, &self.model, self.define(tools, retreats)?))
+    }
+
+    fn strict_budget(&self) -> Option<(Dialect, StrictBudget)> {
+        Some((Dialect::OpenAi, StrictBudget::UNLIMITED))
     }
 
     fn enforces(&self, answer: &Schema) -> bool {
