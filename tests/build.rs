@@ -1,4 +1,8 @@
-//! Un-ignores the tests whose data is at hand, and turns the manual's snippets into doctests.
+//! Un-ignores the tests whose data is at hand, writes the tools that the leaderboard's data
+//! describes, and turns the manual's snippets into doctests.
+
+#[path = "bfcl/generate.rs"]
+mod bfcl;
 
 use std::{env, error::Error, fmt::Write, fs, path::Path};
 
@@ -11,6 +15,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         if env::var_os(variable).is_some() {
             println!("cargo::rustc-cfg={cfg}");
         }
+    }
+
+    if let Some(folder) = env::var_os("TOOL_RUNTIME_BFCL") {
+        println!("cargo::rerun-if-changed={}", folder.display());
+        fs::write(Path::new(&env::var("OUT_DIR")?).join("bfcl.rs"), bfcl::tools(folder.as_ref())?)?;
     }
 
     println!("cargo::rerun-if-changed=../docs");
