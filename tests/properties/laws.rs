@@ -229,3 +229,31 @@ async fn what_compiles_as_strict_goes_out_strict_and_the_api_takes_it() {
     }
     assert!(breaches.is_empty(), "\n{}", breaches.join("\n"));
 }
+
+#[test]
+fn openai_renderings_require_every_property_and_close_every_object() {
+    fn assert_follows_rules(node: &Value) {
+        let properties = node["properties"].as_object().into_iter().flatten();
+        if node["type"] == "object" {
+            let required = node["required"].as_array().unwrap();
+            assert!(
+                properties.clone().all(|(name, _)| required.iter().any(|one| one == name)),
+                "{node}"
+            );
+            assert_eq!(node["additionalProperties"], false, "{node}");
+        }
+        assert!(
+            ["default", "oneOf", "allOf", "not"].iter().all(|key| node.get(key).is_none()),
+            "{node}"
+        );
+        let branches = node["anyOf"].as_array().into_iter().flatten();
+        let children =
+            properties.map(|(_, property)| property).chain(branches).chain(node.get("items"));
+        children.for_each(assert_follows_rules);
+    }
+    for animal in zoo::all() {
+        if let Ok(strict) = animal.tool().schema().strict(Dialect::OpenAi) {
+            assert_follows_rules(&serde_json::from_str(&strict.json).unwrap());
+        }
+    }
+}

@@ -20,7 +20,8 @@ pub(super) async fn run(cli: &Cli, Chat { prompt, model, system }: Chat) -> Resu
     if let Some(system) = system {
         agent = agent.system(system);
     }
-    let mut session = Session { agent, conversation: Conversation::new(), keyboard: None };
+    let keyboard = Keyboard::is_attended().then(Keyboard::new);
+    let mut session = Session { agent, conversation: Conversation::new(), keyboard };
     match prompt {
         Some(prompt) => session.answer(prompt).await,
         None => session.converse().await,
@@ -30,7 +31,8 @@ pub(super) async fn run(cli: &Cli, Chat { prompt, model, system }: Chat) -> Resu
 struct Session {
     agent: Agent,
     conversation: Conversation,
-    /// Made on first use, so that a single prompt leaves standard input alone.
+    /// A terminal is read from the start, so that no earlier line answers a question. A single
+    /// prompt leaves any other standard input alone.
     keyboard: Option<Keyboard>,
 }
 

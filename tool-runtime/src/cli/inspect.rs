@@ -74,14 +74,17 @@ pub(super) fn docs(cli: &Cli, Docs { format, output, check, model }: Docs) -> Re
         None => Ok(print(PLAIN, &text)?),
         Some(path) if !check => fs::write(&path, text)
             .map_err(|error| Failure::Usage(format!("cannot write {}: {error}", path.display()))),
-        Some(path) if console::read(&path)?.trim_end().lines().eq(text.trim_end().lines()) => {
-            Ok(())
-        }
+        Some(path) if lines(&console::read(&path)?).eq(lines(&text)) => Ok(()),
         Some(path) => Err(Failure::Negative(format!(
             "{} is out of date; run this command again without --check",
             path.display()
         ))),
     }
+}
+
+/// Without the white space that editors add to or take from the ends of lines and files.
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.trim_end().lines().map(str::trim_end)
 }
 
 fn report(tools: &Toolset, models: &[Model]) -> Report {

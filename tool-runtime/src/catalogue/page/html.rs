@@ -143,7 +143,7 @@ fn outline(f: &mut Formatter<'_>, shown: &[Field], whole: &Outline) -> fmt::Resu
     writeln!(f, "<div data-searched>")?;
     fields(f, shown)?;
     if !whole.types.is_empty() {
-        writeln!(f, "<h4>Where</h4>")?;
+        writeln!(f, "<h4>Named types</h4>")?;
         fields(f, &whole.types)?;
     }
     writeln!(f, "</div>")
@@ -161,12 +161,12 @@ fn fields(f: &mut Formatter<'_>, all: &[Field]) -> fmt::Result {
         }
         write!(f, r#"<span class="kind">{}</span> "#, Text(kind))?;
         presence.iter().try_for_each(|word| write!(f, r#"<span class="{word}">{word}</span>"#))?;
-        writeln!(f, "</div>\n{}", Prose(description))?;
         for (words, values) in facts {
-            write!(f, r#"<span class="fact">{words}"#)?;
+            write!(f, r#" <span class="fact">{words}"#)?;
             values.iter().try_for_each(|value| write!(f, " <code>{}</code>", Text(value)))?;
-            writeln!(f, "</span>")?;
+            write!(f, "</span>")?;
         }
+        writeln!(f, "</div>\n{}", Prose(description))?;
         fields(f, children)?;
         writeln!(f, "</li>")?;
     }

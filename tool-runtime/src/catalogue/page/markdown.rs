@@ -72,7 +72,7 @@ fn entry(f: &mut Formatter<'_>, entry: &Entry<'_>) -> fmt::Result {
 
 fn types(f: &mut Formatter<'_>, outline: &Outline) -> fmt::Result {
     if !outline.types.is_empty() {
-        writeln!(f, "Where:\n")?;
+        writeln!(f, "Named types:\n")?;
     }
     outline.types.iter().try_for_each(|one| field(f, one, ""))
 }
