@@ -48,7 +48,7 @@ async fn main() -> Result<()> {
     let project = project::create()?;
     let editor = TextEditor::new(&project)?;
     let mut bash = shell(project.path(), sandbox)?;
-    if sandbox || unattended || !model::has_key() {
+    if sandbox || unattended || model.is_scripted() {
         bash = bash.unattended();
     }
 

@@ -6,7 +6,7 @@ mod hosted;
 use std::env;
 use std::sync::Mutex;
 
-use tool_runtime::{Agent, Anthropic, Event, tool, tools};
+use tool_runtime::{Agent, Anthropic, Event, OpenAi, tool, tools};
 
 /// The cities that the tool was asked about.
 #[derive(Default)]
@@ -55,13 +55,33 @@ async fn weather_round_trip(agent: Agent) {
     assert!(answer.contains("17"));
 }
 
+fn local_url() -> String {
+    env::var("LOCAL_MODEL_URL").expect("run this through tests/local-model/run.sh")
+}
+
 fn local_model() -> Anthropic {
-    let url = env::var("LOCAL_MODEL_URL").expect("run this through tests/local-model/run.sh");
-    Anthropic::new("local", "no key is needed").base_url(url)
+    Anthropic::new("local", "no key is needed").base_url(local_url())
+}
+
+fn local_chat_model() -> OpenAi {
+    OpenAi::compatible(local_url() + "/v1", "local").unwrap()
 }
 
 #[tokio::test]
 #[ignore = "needs a model: run tests/local-model/run.sh"]
 async fn local_round_trip() {
     weather_round_trip(Agent::new(local_model(), tools![get_weather]).max_tokens(100)).await;
+}
+
+#[tokio::test]
+#[ignore = "needs a model: run tests/local-model/run.sh"]
+async fn local_round_trip_over_chat_completions() {
+    weather_round_trip(Agent::new(local_chat_model(), tools![get_weather]).max_tokens(100)).await;
+}
+
+#[tokio::test]
+#[ignore = "needs a model: run tests/local-model/run.sh"]
+async fn local_round_trip_over_responses() {
+    let provider = local_chat_model().responses();
+    weather_round_trip(Agent::new(provider, tools![get_weather]).max_tokens(100)).await;
 }

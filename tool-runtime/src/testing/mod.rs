@@ -35,6 +35,7 @@
 
 mod anthropic;
 mod evaluation;
+mod openai;
 mod recording;
 mod script;
 mod server;

@@ -61,6 +61,19 @@ impl ScriptedModel {
         Anthropic::new(model, "scripted-key").base_url(self.url())
     }
 
+    /// A provider that asks this server for `model` through the Responses API.
+    #[cfg(feature = "openai")]
+    pub fn openai(&self, model: impl Into<String>) -> crate::OpenAi {
+        crate::OpenAi::new(model, "scripted-key").base_url(format!("{}/v1", self.url()))
+    }
+
+    /// A provider that asks this server for `model` through Chat Completions. A name that starts
+    /// with `gpt-`, `deepseek-`, `gemini-` or `mistral-` brings in that vendor's rules.
+    #[cfg(feature = "openai")]
+    pub fn compatible(&self, model: impl Into<String>) -> crate::OpenAi {
+        crate::OpenAi::compatible(format!("{}/v1", self.url()), model).expect("the URL is valid")
+    }
+
     /// The base URL, such as `http://127.0.0.1:49152`.
     pub fn url(&self) -> &str {
         &self.server.url

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use serde_json::Value;
 
 use super::anthropic::Messages;
+use super::openai::{Chat, Responses};
 use super::script::{Held, Reply, Request, Turn, View};
 
 pub(super) trait Wire: Sync {
@@ -29,7 +30,13 @@ pub(super) trait Wire: Sync {
 
 /// The protocol that is served at `path`.
 pub(super) fn at(path: &str) -> Option<&'static dyn Wire> {
-    path.trim_end_matches("/count_tokens").ends_with("/v1/messages").then_some(&Messages)
+    let wires: [(_, &'static dyn Wire); 4] = [
+        ("/v1/messages", &Messages),
+        ("/v1/messages/count_tokens", &Messages),
+        ("/responses", &Responses),
+        ("/chat/completions", &Chat),
+    ];
+    wires.into_iter().find_map(|(end, wire)| path.ends_with(end).then_some(wire))
 }
 
 /// A reply as framed SSE events, grouped so that a fault can be placed between its parts.

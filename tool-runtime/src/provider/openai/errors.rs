@@ -31,12 +31,12 @@ pub(super) fn parse(status: u16, body: &str) -> ApiError {
     let inner_status = [&error["status_code"], &error["code"]]
         .into_iter()
         .find_map(|code| u16::try_from(code.as_u64()?).ok().filter(|n| (400..600).contains(n)));
-    let kind = names.into_iter().flatten().find_map(kind_named).unwrap_or_else(|| {
-        match (status, inner_status) {
-            (200, None) if names.contains(&Some("invalid_request_error")) => Kind::InvalidRequest,
-            (200, inner) => inner.map_or(Kind::Server, Kind::of_status),
-            _ => Kind::of_status(status),
-        }
+    // Some servers call a request that can never fit a rate limit, which waiting would not cure.
+    let named = names.into_iter().flatten().find_map(kind_named).filter(|_| status != 413);
+    let kind = named.unwrap_or_else(|| match (status, inner_status) {
+        (200, None) if names.contains(&Some("invalid_request_error")) => Kind::InvalidRequest,
+        (200, inner) => inner.map_or(Kind::Server, Kind::of_status),
+        _ => Kind::of_status(status),
     });
 
     let try_again = code.is_some_and(|code| BAD_GENERATION.contains(&code));

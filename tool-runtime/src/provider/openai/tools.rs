@@ -18,10 +18,10 @@ impl OpenAi {
             return Err(DefinitionError::new(tool.name(), why).into());
         }
         // Without the flag, Responses makes a tool strict on its own. A chat server that has
-        // refused every strict tool may not know the flag at all.
-        let has_flag = self.protocol == Protocol::Responses || self.strict && retreats < 2;
+        // refused strict tools may not know the flag at all.
+        let has_flag = self.protocol == Protocol::Responses || self.strict && retreats == 0;
         let write = |tool: &Tool, schema: &str, strict: bool| {
-            write(self.protocol, tool, schema, has_flag.then_some(strict))
+            write(self.protocol, tool, schema, (strict || has_flag).then_some(strict))
         };
         if !self.strict {
             let plain = |tool| write(tool, Tool::schema(tool).json(), false);

@@ -40,7 +40,8 @@ pub struct Call {
     pub arguments: Value,
     /// The text of the result.
     pub result: String,
-    /// Whether the result is flagged as an error.
+    /// Whether the result is flagged as an error. OpenAI's APIs have no flag, so there it is a
+    /// leading `Error: `, which `result` leaves out.
     pub is_error: bool,
 }
 

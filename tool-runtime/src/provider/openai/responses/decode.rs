@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use crate::conversation::{ApiError, Block, Stop, Turn, Usage};
 use crate::provider::openai::errors::{self, malformed};
-use crate::provider::openai::json::{self, Text};
+use crate::provider::openai::json::{self, Fields, Text};
 use crate::provider::openai::{Listener, usage};
 use crate::provider::{Decoder, Delta, Tally};
 
@@ -53,7 +53,7 @@ struct Event<'a> {
     #[serde(borrow, default, rename = "type")]
     kind: Text<'a>,
     output_index: Option<usize>,
-    item_id: Option<Text<'a>>,
+    item_id: Option<&'a RawValue>,
     delta: Option<&'a RawValue>,
     item: Option<&'a RawValue>,
     response: Option<&'a RawValue>,
@@ -70,6 +70,17 @@ struct Item<'a> {
     status: Option<Text<'a>>,
     arguments: Option<&'a RawValue>,
     content: Option<&'a RawValue>,
+}
+
+impl<'a> Item<'a> {
+    /// An item of a type that we only echo is left blank, since it may have any shape.
+    fn read(json: &'a str) -> Result<Self, ApiError> {
+        let kind: Text<'_> = json::read(json::parse::<Fields<'_>>(json)?.remove("type"))?;
+        match &*kind {
+            "message" | "function_call" => json::parse(json),
+            _ => Ok(Self::default()),
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -171,7 +182,7 @@ impl Reply {
     }
 
     fn begin(&mut self, event: &Event<'_>, listener: Listener<'_>) -> Result<(), ApiError> {
-        let item: Item<'_> = json::read(event.item)?;
+        let item = Item::read(event.item.map_or("{}", RawValue::get))?;
         if &*item.kind == "function_call" {
             let [item_id, id, name] =
                 [&item.id, &item.call_id, &item.name].map(|it| it.as_deref().unwrap_or_default());
@@ -199,8 +210,8 @@ impl Reply {
         listener: Listener<'_>,
     ) -> Result<(), ApiError> {
         self.streamed.add_bytes(fragment.len())?;
-        let item_id = event.item_id.as_deref().unwrap_or_default();
-        if let Some(at) = self.position(event.output_index, item_id)
+        let item_id: Text<'_> = json::read(event.item_id)?;
+        if let Some(at) = self.position(event.output_index, &item_id)
             && !fragment.is_empty()
         {
             self.open[at].arguments.push_str(fragment);
@@ -217,14 +228,13 @@ impl Reply {
     ) -> Result<(), ApiError> {
         self.kept.add_block()?;
         self.kept.add_bytes(json.len())?;
-        let item: Item<'_> = json::parse(json)?;
+        let item = Item::read(json)?;
         let said = match &*item.kind {
             "message" => Said::Text(self.message(&item, listener)?),
             "function_call" => Said::Call(self.call(index, &item, listener)?),
             _ => Said::Nothing,
         };
-        let is_cut = item.status.as_deref() == Some("incomplete");
-        self.has_cut_item |= is_cut && !matches!(said, Said::Nothing);
+        self.has_cut_item |= item.status.as_deref() == Some("incomplete");
         let index = index.unwrap_or(self.items.len());
         self.items.push(Finished { index, json: json.into(), said });
         Ok(())
