@@ -4,10 +4,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
 use tokio::sync::Barrier;
-use tool_runtime::testing::{Gate, Turn, call, say};
+use tool_runtime::testing::{Gate, Script, Turn, call, say};
 use tool_runtime::{Document, ErrorKind, Image, Limit, Output, ToolError, json, tool, tools};
 
-use crate::{Bench, Journal, note, noting, reloaded};
+use crate::{Bench, Journal, in_memory, note, noting, reloaded};
 
 const MODEL: &str = "claude-sonnet-5-6";
 
@@ -309,4 +309,39 @@ async fn a_read_only_call_can_start_while_its_reply_streams() {
     agent.resume(error.conversation()).context(whole).await.unwrap();
     assert_eq!(bench.journal.entries(), ["peek", "peek", "write", "peek"]);
     assert_eq!(bench.results(), ["2", "noted write", "4"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn by_default_a_call_gets_a_minute_and_a_hundred_thousand_bytes() {
+    /// Answer at length, after a while.
+    #[tool(read_only)]
+    async fn ponder(
+        /// How long to take.
+        seconds: u64,
+    ) -> String {
+        tokio::time::sleep(Duration::from_secs(seconds)).await;
+        "雪".repeat(40_000)
+    }
+    let turn = call("ponder", json!({"seconds": 59})).call("ponder", json!({"seconds": 61}));
+    let script = Script::new([turn, say("Done.")]);
+    in_memory(tools![ponder], &script).run("Go").await.unwrap();
+    let calls = script.calls();
+    assert!(calls[0].result.contains("20001 more bytes"));
+    assert_eq!(calls[1].result, "The call timed out after 60s.");
+}
+
+#[tokio::test]
+async fn media_that_would_make_every_request_too_large_is_left_out() {
+    /// Scan a book.
+    #[tool]
+    async fn scan() -> Document {
+        Document::pdf([&b"%PDF-"[..], &vec![0; 8_500_000]].concat()).unwrap()
+    }
+    let scanning = || call("scan", json!({}));
+    let turns = [scanning(), scanning().call("scan", json!({})), say("Done.")];
+    let bench = Bench::with("claude-haiku-4-5", tools![scan], turns).await;
+    bench.agent.run("Go").await.unwrap();
+    assert!(bench.model.requests()[2].bytes().len() < 32_000_000);
+    let left_out = bench.results().into_iter().map(|result| result.contains("no room"));
+    assert_eq!(Vec::from_iter(left_out), [false, false, true]);
 }

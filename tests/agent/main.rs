@@ -2,15 +2,19 @@
 
 mod calls;
 mod credentials;
+#[path = "../runs/offline.rs"]
+mod offline;
 mod requests;
 mod retries;
+#[path = "../runs/scripted.rs"]
+mod scripted;
 mod stops;
 mod streams;
 mod strict;
 
 use std::sync::{Arc, Mutex};
 
-use tool_runtime::testing::{ScriptedModel, Turn, call};
+use tool_runtime::testing::{Script, ScriptedModel, Turn, call};
 use tool_runtime::{Agent, Anthropic, Conversation, Event, Run, Toolset, Value, json, tool, tools};
 
 /// What the tools have done.
@@ -56,7 +60,7 @@ impl Bench {
     }
 
     async fn with(model_id: &str, tools: Toolset, turns: impl IntoIterator<Item = Turn>) -> Self {
-        let model = ScriptedModel::start(tool_runtime::testing::Script::new(turns)).await;
+        let model = ScriptedModel::start(Script::new(turns)).await;
         let (provider, journal) =
             (Anthropic::new(model_id, "test-key").base_url(model.url()), Journal::default());
         Self { agent: Agent::new(provider, tools).context(journal.clone()), model, journal }
@@ -69,6 +73,11 @@ impl Bench {
     fn results(&self) -> Vec<String> {
         self.model.calls().into_iter().map(|call| call.result).collect()
     }
+}
+
+/// An agent whose requests are answered in memory, for tests that pause time.
+fn in_memory(tools: Toolset, script: &Script) -> Agent {
+    Agent::new(scripted::scripted(Anthropic::new("claude-sonnet-5-6", "test-key"), script), tools)
 }
 
 fn reloaded(conversation: &Conversation) -> Conversation {

@@ -169,3 +169,37 @@ async fn each_request_extends_the_last_byte_for_byte_across_a_store() {
     }
     assert!(String::from_utf8_lossy(&sent[2]).contains(r#"{ "text" : "\u00e9" }"#));
 }
+
+#[tokio::test]
+async fn a_budget_for_thinking_leaves_room_for_the_answer_and_rules_out_forcing() {
+    let bench = Bench::with("claude-haiku-4-5", tools![note], [say("One."), say("Two.")]).await;
+    let run = |budget| bench.agent.run("Go").thinking(Thinking::Budget(budget));
+    run(2_000).disable_parallel_tool_use().await.unwrap();
+    run(40_000).await.unwrap();
+    assert_eq!([0, 1].map(|request| bench.body(request)["max_tokens"].take()), [32_000, 48_000]);
+    let one_call = json!({"type": "auto", "disable_parallel_tool_use": true});
+    assert_eq!(bench.body(0)["tool_choice"], one_call);
+
+    let error = run(2_000).tool_choice(ToolChoice::Any).await.unwrap_err();
+    assert!(matches!(error.kind(), ErrorKind::Config(why) if why.contains("`Thinking::Budget`")));
+}
+
+#[tokio::test]
+async fn a_new_system_prompt_can_be_sent_under_any_thinking() {
+    for (model, thinking, sent) in [
+        ("claude-sonnet-5-5", Thinking::BetweenTools, "adaptive"),
+        ("claude-haiku-5-5", Thinking::Disabled, "adaptive"),
+        ("claude-sonnet-5-6", Thinking::Summarized, "adaptive"),
+        ("gateway/haiku", Thinking::Budget(2_000), "enabled"),
+    ] {
+        let bench = Bench::with(model, tools![], (0..3).map(|_| think("hm").say("Hi."))).await;
+        let reply = bench.agent.run("Go").await.unwrap();
+        let deployed = bench.agent.clone().system("Be brief.").thinking(thinking);
+        let reply = deployed.resume(reply.conversation()).prompt("More").await.unwrap();
+
+        let before = bench.model.requests().len();
+        deployed.resume(reloaded(reply.conversation())).prompt("More").await.unwrap();
+        assert_eq!(bench.model.requests().len(), before + 1, "{model} is refused only once");
+        assert_eq!(bench.body(before)["thinking"]["type"], sent, "{model}");
+    }
+}

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use tool_runtime::testing::{At, Fault, Turn, say};
-use tool_runtime::{ApiErrorKind, Event};
+use tokio::time::Instant;
+use tool_runtime::testing::{At, Fault, Script, Turn, say};
+use tool_runtime::{Agent, Anthropic, ApiErrorKind, Event, tools};
 
-use crate::{Bench, events, noting};
+use crate::{Bench, events, in_memory, noting};
 
 /// The wait that the agent announces after `failure`, or its error if it gives up.
 async fn wait_after(failure: Turn) -> Result<Duration, tool_runtime::Error> {
@@ -117,4 +118,42 @@ async fn silence_times_out_wherever_it_falls() {
         let api = error.api().unwrap();
         assert_eq!((api.kind, api.retryable), (ApiErrorKind::Timeout, true));
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn pings_keep_a_stream_alive_and_five_silent_minutes_do_not() {
+    let silent = say("Lost").fault(At::Event(1), Fault::Stall);
+    let pinging = say("At last.").fault(At::Event(1), Fault::Pings(12, Duration::from_secs(299)));
+    let (script, start) = (Script::new([silent, pinging]), Instant::now());
+    let reply = in_memory(tools![], &script).run("Go").await.unwrap();
+    assert_eq!((reply.text(), script.requests().len()), ("At last.", 2));
+    assert_eq!(start.elapsed().as_secs(), 300 + 12 * 299);
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_wait_doubles_up_to_eight_seconds_and_varies() {
+    let script = Script::new((0..20).map(|_| Turn::status(529)).chain([say("Hi.")]));
+    let start = Instant::now();
+    let seen = events(in_memory(tools![], &script).run("Go").max_retries(20)).await;
+    let waits = Vec::from_iter(seen.iter().filter_map(|event| match event {
+        Event::Retry { delay, .. } => Some(*delay),
+        _ => None,
+    }));
+    for (wait, most) in waits.iter().zip([500, 1000, 2000, 4000].into_iter().chain([8000; 16])) {
+        assert!((most * 3 / 4..=most).contains(&wait.as_millis()), "{waits:?}");
+    }
+    assert!(waits[4..].iter().any(|wait| *wait != waits[4]), "{waits:?}");
+    assert!(start.elapsed() >= waits.iter().sum());
+}
+
+#[tokio::test(start_paused = true)]
+async fn connecting_may_take_ten_seconds() {
+    // It never answers the TLS handshake.
+    let mute = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("https://{}", mute.local_addr().unwrap());
+    let agent = Agent::new(Anthropic::new("claude-sonnet-5-6", "key").base_url(url), tools![]);
+    let run = agent.run("Go").configure_http(|client| client.no_proxy().tls_certs_only([]));
+    let start = Instant::now();
+    let error = run.max_retries(0).await.unwrap_err();
+    assert_eq!((error.api().unwrap().kind, start.elapsed().as_secs()), (ApiErrorKind::Timeout, 10));
 }

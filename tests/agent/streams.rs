@@ -144,6 +144,13 @@ async fn a_broken_stream_is_a_typed_error_and_runs_nothing() {
 }
 
 #[tokio::test]
+async fn a_reply_without_a_stop_reason_is_no_answer() {
+    let stream = [start(0, json!({"type": "text", "text": "Hi"})), json!({"type": "message_stop"})];
+    let error = Bench::new([Turn::raw(200, sse(&stream))]).await.agent.run("Go").await.unwrap_err();
+    assert!(matches!(error.kind(), tool_runtime::ErrorKind::Incomplete { .. }), "{error}");
+}
+
+#[tokio::test]
 async fn a_megabyte_arrives_whole_in_small_fragments() {
     let text = "0123456789".repeat(100_000);
     let fragments = (0..100_000)

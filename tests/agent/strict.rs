@@ -54,6 +54,18 @@ async fn the_costliest_tool_loses_the_flag_and_is_still_checked() {
     assert!(bench.results()[0].contains("`p0` is wrong"));
 }
 
+#[test]
+fn each_tool_that_loses_the_flag_is_named_with_the_reason() {
+    use tool_runtime::provider::Provider;
+
+    let provider = tool_runtime::Anthropic::new("claude-haiku-4-5", "key");
+    let tools = provider.declare(&many(9, 3), None, 0).unwrap().tools;
+    let named =
+        tools.iter().filter_map(|tool| Some((&*tool.name, tool.not_strict_because.as_deref()?)));
+    let why = "its 3 optional properties do not fit in the request's 24";
+    assert_eq!(Vec::from_iter(named), [("t8", why)]);
+}
+
 #[tokio::test]
 async fn when_the_server_finds_the_schemas_too_complex_new_conversations_remember() {
     let too_complex = || Turn::error(400, "Schema is too complex for compilation.");

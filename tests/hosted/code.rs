@@ -122,3 +122,20 @@ async fn a_fault_of_the_server_in_mid_run_costs_no_container() {
     agent.resume(agent.run("Hi").await.unwrap_err().conversation()).await.unwrap();
     assert_eq!(sent(&model, 2)["container"], "box");
 }
+
+#[tokio::test]
+async fn a_new_prompt_gets_past_code_whose_container_has_expired() {
+    let model = ScriptedModel::from_fn(|request| match request.index() {
+        0 => code_calls("stock"),
+        _ if request.body()["container"] == "box" => Turn::error(400, "The container expired"),
+        _ => say("Anew."),
+    });
+    let model = model.await;
+    let agent = agent(&model, tools![stock].with(CodeExecution::new()));
+    let stuck = reloaded(agent.run("Hi").await.unwrap_err().conversation());
+    let reply = agent.resume(stuck).prompt("Try again").await.unwrap();
+    assert_eq!((reply.text(), reloaded(reply.conversation()).results().len()), ("Anew.", 1));
+    assert_eq!(model.requests().pop().unwrap().prompt(), "Try again");
+    let given_up = Some(Err(tool_runtime::hosted::HostedError::Unavailable));
+    assert_eq!((&reply.hosted_calls()[0].result, model.refusals()), (&given_up, vec![]));
+}

@@ -6,6 +6,7 @@ mod changing_tools;
 mod citations;
 mod code;
 mod context;
+mod moving;
 mod partial;
 mod recorded;
 mod threads;

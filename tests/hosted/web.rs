@@ -141,3 +141,17 @@ async fn a_newer_tool_is_declared_as_json_and_odd_results_are_kept_whole() {
     let results = reply.hosted_calls().into_iter().map(|call| call.result.unwrap().unwrap());
     assert_eq!(Vec::from_iter(results), odd.map(|(_, content)| HostedOutput::Other(content)));
 }
+
+#[tokio::test]
+async fn a_new_prompt_gets_past_a_pause_that_the_model_refuses_to_go_on_from() {
+    let model = ScriptedModel::from_fn(|request| match (request.index(), request.prompt()) {
+        (0, _) => searching("s1").stop("pause_turn"),
+        (_, "Something else") => say("Gladly."),
+        _ => Turn::new().stop("refusal"),
+    });
+    let model = model.await;
+    let agent = agent(&model, WebSearch::new());
+    let error = agent.run("Hi").await.unwrap_err();
+    let error = agent.resume(error.conversation()).prompt("Something else").await.unwrap_err();
+    assert_eq!(agent.resume(reloaded(error.conversation())).await.unwrap().text(), "Gladly.");
+}

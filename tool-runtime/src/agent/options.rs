@@ -85,7 +85,8 @@ macro_rules! setters {
             options.context.insert(value);
         }
 
-        /// The most output per reply, thinking included. The default on Anthropic is 32,000.
+        /// The most output per reply, thinking included. The default on Anthropic is 32,000, or
+        /// 8,000 more than a [`Thinking::Budget`](crate::Thinking::Budget) if that is higher.
         fn max_tokens(options, tokens: u32) {
             options.model.max_tokens = Some(tokens);
         }

@@ -5,6 +5,7 @@ mod calls;
 mod citable;
 mod error;
 mod machine;
+mod media;
 mod message;
 mod prefix;
 mod saved;
@@ -143,7 +144,7 @@ impl Conversation {
 
 impl State {
     fn push_from_user(&mut self, message: Message) {
-        self.messages.push(message.citable_like(&self.messages));
+        self.messages.push(message.fitted_after(&self.messages).citable_like(&self.messages));
     }
 
     /// The history ends with a finished answer.

@@ -158,11 +158,7 @@ impl Conversation {
     }
 
     pub(super) fn pin(&mut self, fresh: &Arc<Declaration>, system: Option<&Arc<str>>) {
-        let old = self.0.pinned.take();
-        if old.as_ref().is_some_and(|old| old.declaration.api != fresh.api) {
-            self.0.provider_state.clear();
-        }
-        let same_bytes = old.is_some_and(|old| {
+        let same_bytes = self.0.pinned.take().is_some_and(|old| {
             let json = |declaration| Vec::from_iter(Declaration::entries(declaration));
             (json(&old.declaration), old.system.as_ref()) == (json(fresh), system)
                 && old.changes.is_empty()

@@ -8,7 +8,8 @@ use serde_json::{Map, Value};
 use crate::conversation::{Declaration, ErrorKind, Message};
 use crate::schema::Schema;
 
-/// What a provider keeps with a conversation, such as a container's id.
+/// What a provider keeps with a conversation, such as a container's id. It lasts while the
+/// conversation is with another provider, so choose keys that are your own.
 pub type State = BTreeMap<String, Value>;
 
 /// One request, for a [`Provider`](super::Provider) to encode.

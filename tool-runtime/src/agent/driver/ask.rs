@@ -82,12 +82,14 @@ impl Driver {
         }
     }
 
-    /// Lets the provider give up what its server has lost, and says whether it did.
+    /// Gives up what the server has lost or will not go on with, and says whether there was any.
     fn recover(&mut self, error: &ApiError) -> bool {
         let tries = self.asking.recovered.as_ref().map_or(0, |(_, tries)| *tries);
         let state = self.agent.core.provider.recover(&self.request(), error);
         self.asking.recovered = state.filter(|_| tries < MAX_RECOVERIES).zip(Some(tries + 1));
-        self.asking.recovered.is_some()
+        let is_refusal =
+            matches!(error.kind, ApiErrorKind::InvalidRequest | ApiErrorKind::NotFound);
+        self.asking.recovered.is_some() || is_refusal && self.machine.make_way_for_prompt()
     }
 
     /// Makes less of the next request strict, if anything is.

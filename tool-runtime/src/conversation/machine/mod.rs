@@ -4,6 +4,7 @@
 //! history, order, approval and budgets is here, so that all drivers behave alike.
 
 mod calls;
+mod hosted;
 mod replies;
 
 use std::sync::Arc;
@@ -170,6 +171,11 @@ impl Machine {
         exactly: bool,
         announce: impl FnOnce(&[&str], &[&str]) -> Option<Vec<String>>,
     ) {
+        let state = &self.conversation.0;
+        let has_moved = state.pinned.as_ref().is_some_and(|old| old.declaration.api != fresh.api);
+        if has_moved && state.provider_is_busy() {
+            self.give_up_hosted_calls();
+        }
         let state = &self.conversation.0;
         let pinned = state.pinned.as_ref().map(|pinned| &pinned.declaration);
         if exactly && pinned.is_some_and(|pinned| pinned.is_stricter_than(fresh)) {

@@ -33,6 +33,7 @@ impl Machine {
             Stop::MaxTokens => ErrorKind::MaxTokens { partial: partial() },
             Stop::ContextWindow => ErrorKind::ContextWindow { partial: partial() },
             Stop::Refused { category, explanation } => {
+                self.make_way_for_prompt();
                 ErrorKind::Refused { category: category.clone(), explanation: explanation.clone() }
             }
             Stop::Discarded(reason) | Stop::Other(reason) => {

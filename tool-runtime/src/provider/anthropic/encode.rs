@@ -6,13 +6,15 @@ use reqwest::Method;
 use serde_json::{Map, Value, json};
 
 use super::errors::FORCING_ADVICE;
-use super::state::{CONTAINER, SUMMARY};
+use super::state::{CONTAINER, STALE, SUMMARY};
 use super::{Anthropic, hosted};
 use crate::conversation::{ErrorKind, Role};
 use crate::provider::{Request, Thinking, ToolChoice, add_header};
 
 /// Leaves room for thinking, and is within every model's cap.
 const MAX_TOKENS: u32 = 32_000;
+/// What the default leaves for the answer beside a large budget for thinking.
+const ANSWER_TOKENS: u32 = 8_000;
 
 /// A request with everything decided, and nothing written yet.
 pub(super) struct Draft<'a> {
@@ -60,18 +62,25 @@ impl Anthropic {
     ) -> Result<Map<String, Value>, ErrorKind> {
         let options = request.options;
         let mut thinking = options.thinking.map(thinking);
-        if request.stale_thinking
-            && self.facts.binds_thinking
-            && options.thinking != Some(Thinking::Disabled)
+        // Only adaptive thinking can drop stale blocks. The app's other choices stand until the
+        // server refuses the history, which it does not do on every account.
+        let is_adaptive = thinking.as_ref().is_none_or(|chosen| chosen["type"] == "adaptive");
+        if request.stale_thinking && self.facts.binds_thinking && is_adaptive
+            || request.state.get(STALE).is_some_and(|model| *model == self.model)
         {
+            thinking = thinking.filter(|_| is_adaptive);
             betas.insert("thinking-binding-controls-2026-08-01");
             thinking.get_or_insert(json!({"type": "adaptive"}))["block_binding"] =
                 json!({"prefix_mismatch_behavior": "drop_block"});
         }
+        let max_tokens = match options.thinking {
+            Some(Thinking::Budget(budget)) => MAX_TOKENS.max(budget.saturating_add(ANSWER_TOKENS)),
+            _ => MAX_TOKENS,
+        };
         let stop_sequences = Some(&options.stop_sequences).filter(|stops| !stops.is_empty());
         let fields = [
             ("model", Some(self.model.as_str().into())),
-            ("max_tokens", Some(options.max_tokens.unwrap_or(MAX_TOKENS).into())),
+            ("max_tokens", Some(options.max_tokens.unwrap_or(max_tokens).into())),
             ("thinking", thinking),
             ("output_config", options.effort.map(|effort| json!({"effort": effort}))),
             ("stop_sequences", stop_sequences.map(|stops| json!(stops))),

@@ -11,6 +11,8 @@ pub(super) const CONTAINER: &str = "container";
 pub(super) const SUMMARY: &str = "summary";
 /// A [`Thread`](super::thread::Thread), or `false` once the server has refused to hold one.
 pub(super) const THREAD: &str = "thread";
+/// The id of a model that has refused the history's thinking.
+pub(super) const STALE: &str = "stale_thinking";
 /// Followed by the name of each tool that a tool search has found.
 pub(super) const FOUND: &str = "found:";
 
@@ -24,7 +26,8 @@ pub(super) fn keep_declared(state: &mut State, tools: &Declaration) {
     state.retain(|key, _| key.strip_prefix(FOUND).is_none_or(is_declared));
 }
 
-/// The state without a thread or a container that the server may have lost.
+/// The state without a thread or a container that the server may have lost, or with a note of
+/// thinking that it no longer takes.
 pub(super) fn recover(request: &Request<'_>, error: &ApiError, threads: bool) -> Option<State> {
     let mut state = request.state.clone();
     let is_refusal = matches!(error.kind, ApiErrorKind::InvalidRequest | ApiErrorKind::NotFound);
@@ -38,6 +41,9 @@ pub(super) fn recover(request: &Request<'_>, error: &ApiError, threads: bool) ->
     } else if threads && is_refusal && state.get(THREAD).is_some_and(Value::is_object) {
         // Not every refusal of a continuation has a code, and replaying is always safe.
         state.remove(THREAD);
+    } else if is_refusal && error.message.contains("bound to a different conversation") {
+        tracing::warn!(error = %error, "going on with adaptive thinking, which can drop old blocks");
+        state.insert(STALE.into(), request.tools.model.as_str().into());
     } else if blames_container && !code_is_waiting(request) && state.remove(CONTAINER).is_some() {
         tracing::warn!(error = %error, "asking for a new container, without the old one's files");
     }

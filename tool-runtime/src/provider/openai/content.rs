@@ -110,10 +110,16 @@ pub(super) struct Call {
 
 pub(super) fn calls(reply: &Message) -> Vec<Call> {
     let call = |part| match part {
-        Part::Call { id, name, arguments } => Some(Call { id, name, arguments }),
+        Part::Call { id, name, arguments } => Some(Call { id, name: plain(&name), arguments }),
         _ => None,
     };
     reply.parts().into_iter().filter_map(call).collect()
+}
+
+/// A model can make up a name, such as `multi_tool_use.parallel`, that no history may hold.
+fn plain(name: &str) -> String {
+    let allowed = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
+    name.chars().map(allowed).take(64).collect()
 }
 
 /// Stands for `id` in nine letters and digits, the one form that every server takes.
