@@ -50,6 +50,35 @@ async fn one_conversations_change_can_be_taken_back_alone() {
 }
 
 #[tokio::test]
+async fn default_backups_outlast_their_editor_and_undo_leaves_them_alone() {
+    let project = Project::with("one");
+    let root = project.path("");
+    project.create("a.txt", "two").await.unwrap();
+    let project = project.configured(|_| TextEditor::new(&root).unwrap());
+    project.create("a.txt", "three").await.unwrap();
+    assert_eq!(project.editor.changes().len(), 1);
+    while project.editor.undo().unwrap().is_some() {}
+    assert_eq!(project.text(), "two");
+
+    let [earlier] = &project.editor.earlier_changes().unwrap()[..] else { panic!("not one") };
+    project.editor.revert(earlier).unwrap();
+    assert_eq!((project.text(), tree(&root).len()), ("one".into(), 1));
+}
+
+#[tokio::test]
+async fn default_backups_go_when_their_root_has_gone() {
+    let (gone, kept) = (Project::with("one"), Project::with("one"));
+    for project in [&gone, &kept] {
+        project.replace("one", "two").await.unwrap();
+    }
+    fs::remove_dir_all(gone.path("")).unwrap();
+    Project::with("one").replace("one", "two").await.unwrap();
+    let original = |project: &Project| project.editor.original(&project.editor.changes()[0]);
+    assert_has(&original(&gone).unwrap_err().to_string(), "its backup is gone");
+    assert_eq!(original(&kept).unwrap().unwrap(), b"one");
+}
+
+#[tokio::test]
 async fn lasting_backups_are_found_again_and_hidden_from_the_model() {
     let project = Project::with("one");
     let root = project.path("");

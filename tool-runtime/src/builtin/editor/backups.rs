@@ -2,20 +2,19 @@
 //!
 //! A change is two files in a private folder: `ID` with the old contents, and `ID.json`.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
+use std::fs;
 use std::hash::Hasher;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::SystemTime;
-use std::{fs, mem};
 
-use cap_std::fs::Dir;
 use serde::{Deserialize, Serialize};
-use tempfile::TempDir;
 use uuid::Uuid;
 
-use crate::builtin::files::{RESERVED, Root, create_private_folder, refusal};
+use super::folders;
+use crate::builtin::files::{Root, refusal};
 use crate::builtin::lock;
 
 const MAX_CHANGES: usize = 10_000;
@@ -74,51 +73,43 @@ impl Change {
     }
 }
 
-#[derive(Default)]
 pub(super) struct Backups(Mutex<Store>);
 
 #[derive(Default)]
 struct Store {
-    folder: Folder,
+    /// `None` until a temporary one is needed.
+    folder: Option<PathBuf>,
+    /// The root, if its folder is the temporary one.
+    temporary_for: Option<PathBuf>,
     changes: VecDeque<Change>,
-}
-
-#[derive(Default)]
-enum Folder {
-    /// Nothing has needed one yet.
-    #[default]
-    None,
-    Temporary(TempDir),
-    Lasting(PathBuf),
+    /// Those of `changes` that were found in the temporary folder. Undoing everything must not
+    /// take back last week's work.
+    earlier: HashSet<Uuid>,
 }
 
 impl Backups {
-    /// The backups of `root` under `parent`, which editors of other roots may share.
-    pub(super) fn open(parent: &Path, root: &Root) -> io::Result<Self> {
-        let root = hash(root.path.as_os_str().as_encoded_bytes());
-        let name = PathBuf::from(format!("{RESERVED}backups-{root:016x}"));
-        fs::create_dir_all(parent)?;
-        let dir = Dir::open_ambient_dir(parent, cap_std::ambient_authority())?;
-        create_private_folder(&dir, &name)?;
-        let folder = parent.canonicalize()?.join(name);
-        let mut changes = Vec::new();
-        for entry in fs::read_dir(&folder)? {
-            let path = entry?.path();
-            if path.extension().is_some_and(|extension| extension == "json") {
-                // A record that a crash cut short is of a change that was never made.
-                changes.extend(serde_json::from_slice(&fs::read(path)?).map(Change));
-            }
-        }
-        changes.sort_by_key(Change::time);
-        Ok(Self(Mutex::new(Store { folder: Folder::Lasting(folder), changes: changes.into() })))
+    pub(super) fn temporary(root: &Root) -> Self {
+        Self(Mutex::new(Store { temporary_for: Some(root.path.clone()), ..Store::default() }))
+    }
+
+    pub(super) fn under(parent: &Path, root: &Root) -> io::Result<Self> {
+        let folder = folders::under(parent, &root.path)?;
+        let changes = changes_in(&folder)?;
+        Ok(Self(Mutex::new(Store { folder: Some(folder), changes, ..Store::default() })))
     }
 
     pub(super) fn changes(&self) -> Vec<Change> {
-        lock(&self.0).changes.iter().cloned().collect()
+        lock(&self.0).own().cloned().collect()
     }
 
     pub(super) fn latest(&self) -> Option<Change> {
-        lock(&self.0).changes.back().cloned()
+        lock(&self.0).own().next_back().cloned()
+    }
+
+    pub(super) fn earlier(&self) -> io::Result<Vec<Change>> {
+        let mut store = lock(&self.0);
+        store.prepare()?;
+        Ok(store.changes.iter().filter(|it| store.earlier.contains(&it.0.id)).cloned().collect())
     }
 
     /// Calls `write` once the backup is safe, and keeps the backup if that succeeds.
@@ -154,6 +145,7 @@ impl Backups {
     pub(super) fn original(&self, change: &Change) -> io::Result<Option<Vec<u8>>> {
         let store = lock(&self.0);
         let copy = store.copy(change).filter(|_| store.changes.iter().rev().any(|c| c == change));
+        let copy = copy.filter(|copy| copy.exists());
         let copy = copy.ok_or_else(|| refusal("the change was undone, or its backup is gone"))?;
         change.0.size_before.map(|_| fs::read(copy)).transpose()
     }
@@ -182,28 +174,39 @@ impl Backups {
 }
 
 impl Store {
+    fn own(&self) -> impl DoubleEndedIterator<Item = &Change> {
+        self.changes.iter().filter(|change| !self.earlier.contains(&change.0.id))
+    }
+
     fn copy(&self, change: &Change) -> Option<PathBuf> {
-        let folder = match &self.folder {
-            Folder::None => return None,
-            Folder::Temporary(folder) => folder.path(),
-            Folder::Lasting(folder) => folder,
-        };
-        Some(folder.join(change.0.id.to_string()))
+        Some(self.folder.as_ref()?.join(change.0.id.to_string()))
+    }
+
+    /// Runs before each use, as the system clears temporary folders even under a running server.
+    fn prepare(&mut self) -> io::Result<()> {
+        let Some(root) = &self.temporary_for else { return Ok(()) };
+        let folder = folders::temporary(root)?;
+        if self.folder.is_none() {
+            folders::sweep_beside(&folder);
+            self.changes = changes_in(&folder)?;
+            self.earlier = self.changes.iter().map(|change| change.0.id).collect();
+        }
+        self.folder = Some(folder);
+        Ok(())
     }
 
     fn save(&mut self, change: &Change, before: Option<&[u8]>) -> io::Result<()> {
-        self.folder = match mem::take(&mut self.folder) {
-            // The system clears old temporary folders, even those of a server that still runs.
-            Folder::Temporary(folder) if !folder.path().exists() => temporary()?,
-            Folder::None => temporary()?,
-            folder => folder,
-        };
+        self.prepare()?;
         let copy = self.copy(change).ok_or(io::ErrorKind::NotFound)?;
-        if matches!(self.folder, Folder::Temporary(_)) {
-            return fs::write(copy, before.unwrap_or_default());
-        }
-        write_durably(&copy, before.unwrap_or_default())?;
-        write_durably(&copy.with_extension("json"), &serde_json::to_vec(&change.0)?)
+        self.write(&copy, before.unwrap_or_default())?;
+        self.write(&copy.with_extension("json"), &serde_json::to_vec(&change.0)?)
+    }
+
+    fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        let mut file = fs::File::create_new(path)?;
+        file.write_all(bytes)?;
+        // Temporary files need not outlast the system.
+        if self.temporary_for.is_some() { Ok(()) } else { file.sync_all() }
     }
 
     fn discard(&self, change: &Change) {
@@ -214,21 +217,22 @@ impl Store {
     }
 }
 
-fn temporary() -> io::Result<Folder> {
-    let (mut builder, prefix) = (tempfile::Builder::new(), format!("{RESERVED}backups-"));
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix(&prefix).tempdir().map(Folder::Temporary)
-}
-
-fn write_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut file = fs::File::create_new(path)?;
-    file.write_all(bytes)?;
-    file.sync_all()
+/// Oldest first.
+fn changes_in(folder: &Path) -> io::Result<VecDeque<Change>> {
+    let mut changes = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.extension().is_some_and(|extension| extension == "json") {
+            // A record that a crash cut short is of a change that was never made.
+            changes.extend(serde_json::from_slice(&fs::read(path)?).map(Change));
+        }
+    }
+    changes.sort_by_key(Change::time);
+    Ok(changes.into())
 }
 
 /// The same in every process and version, unlike the standard library's.
-fn hash(bytes: &[u8]) -> u64 {
+pub(super) fn hash(bytes: &[u8]) -> u64 {
     let mut hasher = fnv::FnvHasher::default();
     hasher.write(bytes);
     hasher.finish()

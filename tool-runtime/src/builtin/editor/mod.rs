@@ -1,6 +1,7 @@
 //! The text editor.
 
 mod backups;
+mod folders;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -76,9 +77,10 @@ impl TextEditor {
     /// # Errors
     /// `root` is not a folder that can be opened.
     pub fn new(root: impl AsRef<Path>) -> io::Result<Self> {
+        let root = Root::open(root.as_ref())?;
         Ok(Self {
-            root: Arc::new(Root::open(root.as_ref())?),
-            backups: Arc::default(),
+            backups: Arc::new(Backups::temporary(&root)),
+            root: Arc::new(root),
             read_only: false,
             budget: Budget::DEFAULT,
             max_file_bytes: MAX_FILE_BYTES,
@@ -116,15 +118,17 @@ impl TextEditor {
         Self { check: Some(Arc::new(check)), ..self }
     }
 
-    /// Keeps backups under `folder`, where a later process finds them again.
+    /// Keeps backups under `folder`, where a later process has them as its own
+    /// [`changes`](Self::changes).
     ///
-    /// By default they are in a private temporary folder that goes when the last clone is dropped.
+    /// By default they are among the user's temporary files; see
+    /// [`earlier_changes`](Self::earlier_changes).
     ///
     /// # Errors
     /// The folder cannot be made or read.
     pub fn backups_in(self, folder: impl AsRef<Path>) -> io::Result<Self> {
         let folder = folder.as_ref();
-        let backups = Backups::open(folder, &self.root).map_err(files::about(folder))?;
+        let backups = Backups::under(folder, &self.root).map_err(files::about(folder))?;
         Ok(Self { backups: Arc::new(backups), ..self })
     }
 
@@ -142,6 +146,20 @@ impl TextEditor {
     /// The changes that can be undone, oldest first.
     pub fn changes(&self) -> Vec<Change> {
         self.backups.changes()
+    }
+
+    /// The changes that earlier editors of this root left in the default backup folder, oldest
+    /// first. [`revert`](Self::revert) and [`original`](Self::original) take them, and
+    /// [`undo`](Self::undo) leaves them alone.
+    ///
+    /// They last a week past the root's latest change, unless the root is removed or the system
+    /// clears its temporary files.
+    ///
+    /// # Errors
+    /// The backup folder cannot be made or read.
+    pub fn earlier_changes(&self) -> io::Result<Vec<Change>> {
+        let _lock = self.root.write_lock()?;
+        self.backups.earlier()
     }
 
     /// Undoes the latest change, from whichever conversation, and returns it.
