@@ -95,7 +95,10 @@ async fn input_stops_at_the_first_failed_action_of_a_reply() {
         ("c", "screenshot", json!({})),
     ];
     let second = act(Turn::new(), ("d", "type", json!({"text": "typed"})));
-    let turns = [first.into_iter().fold(Turn::new(), act), second].map(|it| it.stop("tool_use"));
+    let third = [("e", "type", json!({"text": "crash"})), ("f", "type", json!({"text": "lost"}))];
+    let third = third.into_iter().fold(Turn::new(), act);
+    let turns =
+        [first.into_iter().fold(Turn::new(), act), second, third].map(|it| it.stop("tool_use"));
     let model =
         ScriptedModel::start(turns.into_iter().chain([say("Done.")]).collect::<Vec<_>>()).await;
     let desktop = Recorder::default();
@@ -160,10 +163,37 @@ async fn commands_pending_for_a_shell_that_is_gone_are_not_run() {
 }
 
 #[tokio::test]
+async fn a_model_that_was_told_gets_a_fresh_shell_in_any_process() {
+    let model = ScriptedModel::start([
+        call("bash", run("x=1")),
+        call("bash", run("echo $x")),
+        call("bash", run("x=2; echo $x")).call("bash", run("echo $x$x")),
+        call("bash", json!({"restart": true})),
+        call("bash", run("echo \"<$x>\"")),
+        call("bash", run("echo blind")),
+        say("Done."),
+    ])
+    .await;
+    let folder = TempDir::new().unwrap();
+    let process = || agent(&model, Bash::new(&folder).unwrap());
+    let mut outcome = process().run("Go.").await;
+    for _ in 0..7 {
+        let mut paused = outcome.unwrap_err().into_conversation();
+        paused.decide(&paused.pending()[0], Decision::Approve).unwrap();
+        outcome = process().resume(paused).await;
+    }
+    outcome.unwrap();
+
+    let results = results(&model);
+    assert_eq!([&results[2], &results[5]], ["2\n", "<>\n"]);
+    [1, 3, 6].into_iter().for_each(|index| assert_has(&results[index], "Not run: the shell"));
+}
+
+#[tokio::test]
 async fn a_shell_that_missed_commands_elsewhere_is_not_used() {
-    let turns = ["x=here", "x=there", "echo $x"].map(|it| [call("bash", run(it)), say("Done.")]);
-    let restart = json!({"command": "echo ran", "restart": true});
-    let turns = [turns.as_flattened(), &[call("bash", restart), say("Done.")]].concat();
+    let restart = |command| json!({"command": command, "restart": true});
+    let calls = [run("x=here"), restart("x=there"), run("echo $x"), restart("echo ran")];
+    let turns = calls.map(|it| [call("bash", it), say("Done.")]).concat();
     let (folder, model) = (TempDir::new().unwrap(), ScriptedModel::start(turns).await);
     let [here, there] = [(); 2].map(|()| agent(&model, Bash::new(&folder).unwrap().unattended()));
 

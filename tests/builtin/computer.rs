@@ -31,6 +31,7 @@ impl Desktop for Recorder {
     }
 
     async fn perform(&self, action: Action) -> Result<(), ToolError> {
+        assert_ne!(action, Action::Type("crash".into()));
         self.actions.lock().unwrap().push(action);
         Ok(())
     }

@@ -33,6 +33,7 @@ pub(crate) struct Origin {
     pub(crate) key: OnceLock<String>,
     pub(crate) conversation: Option<Arc<str>>,
     pub(crate) earlier_calls: OnceLock<u32>,
+    pub(crate) previous_result: OnceLock<Box<dyn Fn() -> Option<String> + Send + Sync>>,
     pub(crate) context: Context,
     pub(crate) cancellation: Option<CancellationToken>,
     pub(crate) progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
@@ -99,6 +100,12 @@ impl Call {
     /// A tool that keeps state per conversation can tell from it that the state was lost.
     pub fn earlier_calls(&self) -> u32 {
         self.0.origin.earlier_calls.get().copied().unwrap_or(0)
+    }
+
+    /// The text that the conversation's previous call of this tool gave, in any process. `None`
+    /// unless the model had read it when it wrote this call.
+    pub fn previous_result(&self) -> Option<String> {
+        self.0.origin.previous_result.get()?()
     }
 
     /// A key that the calls of one reply share, and no other calls of the conversation. `None`

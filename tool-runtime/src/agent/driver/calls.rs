@@ -72,6 +72,7 @@ impl Driver {
         }
         let call = self.reviewed[index].take().expect("a call is ready only after its review");
         let _ = call.origin().earlier_calls.set(self.machine.start(index));
+        let _ = call.origin().previous_result.set(Box::new(self.machine.previous_result(index)));
         let outcome = match self.early.take_outcome(index) {
             Some(early) => early.left_future(),
             None => scope.execute(call).right_future(),

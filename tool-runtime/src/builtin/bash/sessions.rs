@@ -13,6 +13,7 @@ use crate::{Call, ToolError};
 const MAX_REMEMBERED: usize = 10_000;
 const FRESH: &str = "The next command gets a fresh shell, with none of the earlier folder changes, \
                      variables or background jobs.";
+const RESTARTED: &str = "The shell was restarted.";
 
 pub(super) struct Sessions {
     bash: Bash,
@@ -62,7 +63,7 @@ impl Sessions {
             session.state = State::Fresh;
             command = command.filter(|command| !command.is_empty());
             if command.is_none() {
-                return Ok("The shell was restarted.".into());
+                return Ok(RESTARTED.into());
             }
         }
         let command = required(command, "command")?;
@@ -149,7 +150,7 @@ impl Session {
     fn catch_up(&mut self, call: &Call) {
         let is_counted = call.turn().is_some();
         if is_counted && call.earlier_calls() != self.calls {
-            self.state = if call.earlier_calls() == 0 { State::Fresh } else { State::Lost };
+            self.state = if expects_fresh_shell(call) { State::Fresh } else { State::Lost };
         } else if matches!(&self.state, State::Told(turn) if Some(&**turn) != call.turn()) {
             self.state = State::Fresh;
         }
@@ -171,6 +172,12 @@ impl State {
     fn told(call: &Call) -> Self {
         call.turn().map_or(Self::Fresh, |turn| Self::Told(turn.into()))
     }
+}
+
+/// For a call that follows calls in other processes, where only the history can tell.
+fn expects_fresh_shell(call: &Call) -> bool {
+    let says_so = |result: String| result.contains(FRESH) || result.starts_with(RESTARTED);
+    call.earlier_calls() == 0 || call.previous_result().is_some_and(says_so)
 }
 
 fn note(output: &mut String, remark: &str) {

@@ -53,19 +53,16 @@ impl<D: Desktop> Computer<D> {
     async fn run(&self, action: &str, call: &Call) -> Result<Output, ToolError> {
         let turn = call.turn().map(str::to_owned);
         let mut failed = self.failed.lock().await;
-        let request = Request::parse(action, call, self.desktop.size());
-        let outcome = match request {
-            // Text that was meant for a field would go to whatever has the focus instead.
-            Ok(Request::Input(_)) if turn.is_some() && *failed == turn => {
-                Err(ToolError::new("Not done, because an earlier action of this turn failed."))
-            }
-            Ok(request) => self.serve(request).await,
-            Err(error) => Err(error),
-        };
-        if outcome.is_err() {
-            *failed = turn;
+        // It counts as failed until it is done, since a timeout or a panic would not come back.
+        let earlier = std::mem::replace(&mut *failed, turn.clone());
+        let request = Request::parse(action, call, self.desktop.size())?;
+        // Text that was meant for a field would go to whatever has the focus instead.
+        if matches!(request, Request::Input(_)) && turn.is_some() && earlier == turn {
+            return Err(ToolError::new("Not done, because an earlier action of this turn failed."));
         }
-        outcome
+        let output = self.serve(request).await?;
+        *failed = earlier;
+        Ok(output)
     }
 
     async fn serve(&self, request: Request) -> Result<Output, ToolError> {

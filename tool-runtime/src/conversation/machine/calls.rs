@@ -201,6 +201,15 @@ impl Machine {
         self.conversation.start(index)
     }
 
+    /// Looks up [`Call::previous_result`](crate::Call::previous_result) on demand, as few tools ask.
+    pub(crate) fn previous_result(&self, index: usize) -> impl Fn() -> Option<String> + use<> {
+        let state = &*self.conversation.0;
+        let tool = state.calls[index].call.name.clone();
+        let is_unread = state.calls[..index].iter().any(|open| open.call.name == tool);
+        let history = if is_unread { Vec::new() } else { state.messages.clone() };
+        move || latest_result(&history, &tool)
+    }
+
     pub(crate) fn finish(&mut self, index: usize, outcome: &Outcome) {
         let (open, read_only) = (&self.conversation.0.calls[index], self.is_read_only(index));
         match outcome {
@@ -256,6 +265,20 @@ impl Conversation {
         let started = state.started.entry(open.call.name.clone()).or_default();
         std::mem::replace(started, started.saturating_add(1))
     }
+}
+
+fn latest_result(history: &[Message], tool: &str) -> Option<String> {
+    let mut results = std::collections::HashMap::new();
+    for part in history.iter().rev().flat_map(|message| message.parts().into_iter().rev()) {
+        match part {
+            Part::Result { id, output, .. } => _ = results.insert(id, output),
+            Part::Call { id, name, .. } if name == tool && results.contains_key(&id) => {
+                return Some(results[&id].text().into());
+            }
+            _ => {}
+        }
+    }
+    None
 }
 
 /// The first ready call that nothing before it holds up. Neighbours that may overlap run together;
