@@ -107,3 +107,16 @@ async fn a_setup_that_cannot_work_is_an_error() {
     let error = server().http(port).await.unwrap_err().to_string();
     assert!(error.starts_with(&format!("cannot serve MCP: port {port}: ")), "{error}");
 }
+
+#[test]
+fn a_tool_whose_arguments_cannot_be_checked_is_not_served() {
+    /// Has a bound that would never apply.
+    #[tool_runtime::tool]
+    async fn unbounded(#[arg(undocumented, max = 5)] _id: uuid::Uuid) {}
+    let schema = json!({"type": "object", "properties": {"a": {"type": "int"}}});
+    let invalid = tool_runtime::Tool::new("invalid", "Has a typo.", schema, |_| async {});
+
+    let tools = tool_runtime::tools![unbounded].with(invalid);
+    let error = Server::new(tools).endpoint::<()>().unwrap_err().to_string();
+    assert!(error.contains("`max` does not fit") && error.contains("`invalid`"), "{error}");
+}

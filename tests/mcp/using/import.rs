@@ -158,6 +158,19 @@ async fn a_schema_that_refers_to_itself_without_end_does_not_hang_or_crash() {
 }
 
 #[tokio::test]
+async fn a_sloppy_definition_costs_no_tool() {
+    let client = listing(json!([
+        named("fine"),
+        {"name": "bare"},
+        {"name": "odd", "inputSchema": null, "outputSchema": true, "icons": 1, "annotations": []},
+        {"description": "It has no name."},
+    ]));
+    let tools = client.await.trust_annotations().connect().await.unwrap().tools();
+    assert_eq!(names(&tools), ["fine", "bare", "odd"]);
+    assert_eq!(tools.call("bare", "{}").await.unwrap().text(), "bare {}");
+}
+
+#[tokio::test]
 async fn tools_that_cannot_be_used_are_all_named_and_can_be_left_out() {
     let client = || {
         listing(json!([
@@ -165,12 +178,13 @@ async fn tools_that_cannot_be_used_are_all_named_and_can_be_left_out() {
             {"name": "odd.type", "inputSchema": {"properties": {"a": {"type": "int"}}}},
             {"name": "dangling", "inputSchema": {"properties": {"a": {"$ref": "other.json"}}}},
             {"name": "list", "inputSchema": {"type": "array"}},
+            {"name": "text", "inputSchema": "none"},
             named("twice"),
             named("twice"),
         ]))
     };
     let Err(Error::Unusable { tools, .. }) = client().await.connect().await else { panic!() };
     let unusable: Vec<_> = tools.into_iter().map(|fault| fault.tool).collect();
-    assert_eq!(unusable, ["odd.type", "dangling", "list", "twice"]);
+    assert_eq!(unusable, ["odd.type", "dangling", "list", "text", "twice"]);
     assert_eq!(names(&client().await.except(unusable).connect().await.unwrap().tools()), ["fine"]);
 }

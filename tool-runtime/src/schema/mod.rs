@@ -133,6 +133,13 @@ impl Schema {
         self.0.flaw.clone().map_or(Ok(()), Err)
     }
 
+    /// Checks that values can be held to this schema as its maker meant.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn verify(&self) -> Result<(), Problem> {
+        self.validator().map_err(Problem::clone)?;
+        self.0.flaw.clone().map_or(Ok(()), Err)
+    }
+
     /// Whether every valid value is an object of one shape.
     pub fn is_object(&self) -> bool {
         self.0.canonical["type"] == "object"

@@ -5,7 +5,8 @@ use std::hash::Hasher;
 use std::sync::Arc;
 use std::time::Duration;
 
-use rmcp::model::{self, CallToolRequestParams};
+use rmcp::model::CallToolRequestParams;
+use serde_json::{Map, Value};
 
 use super::adapt::Adapted;
 use super::session::Session;
@@ -27,11 +28,14 @@ pub(super) struct Import {
 impl Import {
     pub(super) fn toolset(
         &self,
-        mut listed: Vec<model::Tool>,
+        listed: &[Value],
         session: &Arc<Session>,
     ) -> Result<Toolset, Error> {
         let server = session.server.clone();
-        let offered: HashSet<&str> = listed.iter().map(|tool| &*tool.name).collect();
+        // What has no name cannot be called.
+        let mut listed: Vec<_> =
+            listed.iter().filter_map(|tool| Some((tool["name"].as_str()?, tool))).collect();
+        let offered: HashSet<&str> = listed.iter().map(|&(name, _)| name).collect();
         // A misspelt exception would hand the model the very tool that was to be kept from it.
         let mut chosen = self.only.iter().flatten().chain(&self.except);
         if let Some(name) = chosen.find(|name| !offered.contains(name.as_str())) {
@@ -42,17 +46,17 @@ impl Import {
         }
         // Named before any is left out, so that a tool's name does not depend on the choice.
         let names = self.names(&offered);
-        listed.retain(|tool| self.wants(&tool.name));
+        listed.retain(|(name, _)| self.wants(name));
 
         let (mut tools, mut faults) = (Toolset::new(), Vec::new());
-        for remote in listed {
-            let name = &names[&*remote.name];
-            match self.tool(name, &remote, session) {
+        for (remote, definition) in listed {
+            let name = &names[remote];
+            match self.tool(name, remote, definition, session) {
                 Ok(_) if tools.get(name).is_some() => {
-                    faults.push(fault(&remote.name, "two tools have this name"));
+                    faults.push(fault(remote, "two tools have this name"));
                 }
                 Ok(tool) => tools.extend([tool]),
-                Err(fault) => faults.push(DefinitionError { tool: remote.name.into(), ..fault }),
+                Err(fault) => faults.push(DefinitionError { tool: remote.into(), ..fault }),
             }
         }
         if faults.is_empty() { Ok(tools) } else { Err(Error::Unusable { server, tools: faults }) }
@@ -86,12 +90,19 @@ impl Import {
     fn tool(
         &self,
         name: &str,
-        remote: &model::Tool,
+        remote: &str,
+        definition: &Value,
         session: &Arc<Session>,
     ) -> Result<Tool, DefinitionError> {
-        let Adapted { schema, shape } = Adapted::new(remote.input_schema.as_ref().clone());
-        let (session, remote_name) = (Arc::clone(session), remote.name.clone());
-        let description = remote.description.as_deref().or(remote.title.as_deref());
+        let schema = match &definition["inputSchema"] {
+            Value::Object(schema) => schema.clone(),
+            // The protocol wants one, but servers leave it out where there are no arguments.
+            Value::Null => Map::new(),
+            _ => return Err(fault(remote, "its `inputSchema` is not an object")),
+        };
+        let Adapted { schema, shape } = Adapted::new(schema);
+        let (session, remote_name) = (Arc::clone(session), remote.to_owned());
+        let description = definition["description"].as_str().or(definition["title"].as_str());
         let mut tool = Tool::new(name, description.unwrap_or(name), schema, move |call: Call| {
             let mut params = CallToolRequestParams::new(remote_name.clone());
             params.arguments = shape.remote_arguments(call.arguments());
@@ -99,12 +110,11 @@ impl Import {
             async move { session.call(params, &call).await }
         });
         tool.verify()?;
-        if let Some(hints) = remote.annotations.as_ref().filter(|_| self.trusts_annotations) {
-            if hints.read_only_hint == Some(true) {
-                tool = tool.read_only();
-            } else if hints.is_idempotent() {
-                tool = tool.idempotent();
-            }
+        let says = |hint| self.trusts_annotations && definition["annotations"][hint] == true;
+        if says("readOnlyHint") {
+            tool = tool.read_only();
+        } else if says("idempotentHint") {
+            tool = tool.idempotent();
         }
         Ok(self.timeout.into_iter().fold(tool, Tool::timeout))
     }

@@ -129,7 +129,7 @@ impl Client {
             .await
             .unwrap_or_else(too_slow)
             .map_err(|reason| Error::Connect { server, reason })?;
-        Ok(Connection { tools: self.import.toolset(listed, &session)?, session })
+        Ok(Connection { tools: self.import.toolset(&listed, &session)?, session })
     }
 }
 

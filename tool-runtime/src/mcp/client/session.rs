@@ -6,12 +6,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use rmcp::model::{
-    self, CallToolRequest, CallToolRequestParams, CancelledNotificationParam, ClientCapabilities,
-    ClientConfig, ErrorCode, ProgressNotificationParam, ProgressToken, ProtocolVersion, RequestId,
-    ServerResult,
+    CallToolRequest, CallToolRequestParams, CancelledNotificationParam, ClientCapabilities,
+    ClientConfig, ErrorCode, ListToolsRequest, PaginatedRequestParams, ProgressNotificationParam,
+    ProgressToken, ProtocolVersion, RequestId, ServerResult,
 };
 use rmcp::service::{NotificationContext, PeerRequestOptions, RunningService};
 use rmcp::{ClientHandler, Peer, RoleClient, ServiceError};
+use serde_json::Value;
 
 use super::decode;
 use super::transport::SendFailure;
@@ -77,15 +78,30 @@ impl Session {
         }
     }
 
-    pub(super) async fn list(&self) -> Result<Vec<model::Tool>, String> {
-        let listed = self.peer.list_all_tools_with_max_pages(MAX_PAGES).await;
-        listed.map(|list| list.items).map_err(|error| {
-            let reason = match error {
-                ServiceError::TransportSend(error) => SendFailure::from(error).reason,
-                other => other.to_string(),
-            };
-            format!("listing its tools failed: {reason:.2000}")
-        })
+    /// The tools as JSON, because rmcp's own list fails whole if one of them is malformed.
+    pub(super) async fn list(&self) -> Result<Vec<Value>, String> {
+        let failed = |reason: String| format!("listing its tools failed: {reason:.2000}");
+        let (mut tools, mut cursor) = (Vec::new(), None);
+        for _ in 0..MAX_PAGES {
+            let mut page = self.page(cursor).await.map_err(failed)?;
+            let listed = page.get_mut("tools").and_then(Value::as_array_mut);
+            tools.append(listed.ok_or_else(|| failed("its reply is no list of tools".into()))?);
+            cursor = page["nextCursor"].as_str().map(str::to_owned);
+            if cursor.is_none() {
+                return Ok(tools);
+            }
+        }
+        Err(failed(format!("it did not finish within {MAX_PAGES} pages")))
+    }
+
+    async fn page(&self, cursor: Option<String>) -> Result<Value, String> {
+        let request =
+            ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor));
+        match self.peer.send_request(request.into()).await {
+            Ok(page) => serde_json::to_value(page).map_err(|error| error.to_string()),
+            Err(ServiceError::TransportSend(error)) => Err(SendFailure::from(error).reason),
+            Err(error) => Err(error.to_string()),
+        }
     }
 
     pub(super) async fn close(&self) {

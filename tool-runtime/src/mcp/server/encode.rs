@@ -24,6 +24,7 @@ pub(super) fn definition(tool: &Tool) -> Result<model::Tool, DefinitionError> {
     }
     let input = schema(tool.schema()).filter(|_| tool.schema().is_object());
     let input = input.ok_or_else(|| fault(name, "its schema must have `\"type\": \"object\"`"))?;
+    tool.schema().verify().map_err(|problem| DefinitionError { tool: name.into(), problem })?;
 
     let mut description = tool.description().to_owned();
     for example in tool.examples() {
