@@ -207,6 +207,18 @@ async fn a_bound_holds_for_a_decimal() {
     }
 }
 
+#[tokio::test]
+async fn a_single_precision_constant_means_what_it_says() {
+    const LOW: f32 = 0.1;
+    const HIGH: f32 = 0.7;
+    /// Set a level.
+    #[tool(example(level = 0.1))]
+    async fn set(#[arg(undocumented, min = LOW, max = HIGH)] _level: f32) {}
+    for (level, is_valid) in [(0.09, false), (0.1, true), (0.7, true), (0.71, false)] {
+        assert_eq!(call(&tools![set], json!({"level": level})).await.is_ok(), is_valid, "{level}");
+    }
+}
+
 #[test]
 fn rules_that_the_compiler_cannot_check_are_refused_by_verify() {
     #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -215,6 +227,16 @@ fn rules_that_the_compiler_cannot_check_are_refused_by_verify() {
     struct Nested {
         #[arg(max_items = 1)]
         _value: uuid::Uuid,
+    }
+    #[input]
+    struct Unparsed {
+        #[arg(default = "nil")]
+        _id: uuid::Uuid,
+    }
+    #[input]
+    struct Unmatched {
+        #[arg(default = "a", pattern = "^b")]
+        _value: String,
     }
     macro_rules! verdict {
         ($ty:ty, $($rules:tt)*) => {{
@@ -229,6 +251,8 @@ fn rules_that_the_compiler_cannot_check_are_refused_by_verify() {
         (verdict!(Option<uuid::Uuid>, min = 1), "`min` does not fit"),
         (verdict!(Option<Count>, max_length = 1), "`max_length` does not fit"),
         (verdict!(Vec<Nested>,), "`max_items` does not fit"),
+        (verdict!(Vec<Unparsed>,), "`#[arg(default = \"nil\")]` is no `uuid::Uuid`"),
+        (verdict!(Unmatched,), "in its default"),
         (verdict!(uuid::Uuid, default = "nil"), "in its default"),
         (verdict!(String, default = "a", pattern = "^b"), "in its default"),
     ] {

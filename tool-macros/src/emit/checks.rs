@@ -7,7 +7,7 @@ use quote::{ToTokens, quote};
 use syn::{Generics, Type};
 
 use super::{local, refuse_if};
-use crate::parse::arg::{Arg, Bound};
+use crate::parse::arg::{Arg, Bound, Fallback};
 use crate::parse::function::{Parameter, Tool};
 use crate::types;
 
@@ -79,6 +79,11 @@ fn rules(name: &str, arg: &Arg) -> TokenStream {
     if let Some(default) = arg.written_default() {
         let verdict = quote!(__rt::check::default(#name, __shape, #bounds, &const { #default }));
         checks.extend(refuse_if(verdict, &default.original));
+    }
+    if let Some(Fallback::OfType(option)) = &arg.default
+        && !written.is_empty()
+    {
+        checks.extend(refuse_if(quote!(__rt::check::own_default(#name, __shape, #bounds)), option));
     }
     checks
 }

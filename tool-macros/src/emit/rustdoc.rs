@@ -52,7 +52,8 @@ fn effects(tool: &Tool) -> Vec<String> {
         "idempotent" => "Idempotent: it is safe to repeat.",
         "concurrent" => "Concurrent: it may overlap other calls.",
         "confirm" => "Needs confirmation: each call waits for approval.",
-        _ => "Deferred: the model has to search for it.",
+        "deferred" => "Deferred: the model has to search for it.",
+        _ => "Programmatic: code that the provider runs may call it.",
     });
     let loose =
         (!tool.options.strict).then_some("Not strict: only the runtime checks its arguments.");
@@ -88,7 +89,8 @@ mod tests {
                 #[arg(undocumented, rename = "n", default = 10, max = 20)] limit: Option<u32>,
             ) {}
         };
-        let options = quote!(name = "find", read_only, timeout = "2s", example(query = "tea"));
+        let options =
+            quote!(name = "find", read_only, programmatic, timeout = "2s", example(query = "tea"));
         let tool = Tool::parse(options, &function.attributes, &function.signature).unwrap();
         let expected = r#"
 # Tool
@@ -101,6 +103,7 @@ A model calls this function as `find`.
 | `n` | `Option<u32>` | `default = 10`, `max = 20` |  |
 
 - Read-only: it changes nothing.
+- Programmatic: code that the provider runs may call it.
 - Times out after 2s.
 
 Example calls:

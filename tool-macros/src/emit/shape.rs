@@ -9,7 +9,7 @@ use syn::{Attribute, DeriveInput, Expr, ExprLit, Lit, Meta, Result, Type, parse_
 
 use super::input::listed;
 use super::{checks, preamble};
-use crate::parse::arg::{Arg, Bound};
+use crate::parse::arg::{Arg, Bound, Fallback};
 use crate::parse::{all, literal, refuse};
 use crate::types;
 
@@ -69,7 +69,10 @@ fn field_checks(container: &Container<'_>, own: &Type) -> Result<Vec<TokenStream
         };
         let read_as =
             types::without_self(&written_as(&original.attrs).unwrap_or((*ty).clone()), own);
-        let arg = Arg::of(&original.attrs)?;
+        let mut arg = Arg::of(&original.attrs)?;
+        let is_direct = is_read_directly(container, original);
+        // `Default` is that of the field's own type, which then is not the one with the bounds.
+        arg.default.take_if(|default| !is_direct && matches!(default, Fallback::OfType(_)));
         if let Some(default) = arg.written_default()
             && types::has_type_parameter(ty, generics)
         {
@@ -78,7 +81,7 @@ fn field_checks(container: &Container<'_>, own: &Type) -> Result<Vec<TokenStream
             return refuse(&default.original, message);
         }
         let mut checks = checks::of_field(&name, &read_as, &arg, generics);
-        if is_read_directly(container, original) {
+        if is_direct {
             checks.extend(checks::of_field_type(ty, generics));
         }
         Ok(checks)

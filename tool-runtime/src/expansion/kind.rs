@@ -58,7 +58,8 @@ impl<E: Into<ToolError>> Kind<E> {
 
 impl<T: JsonSchema> Kind<T> {
     pub fn describe(self, tool: Tool) -> Tool {
-        tool.returns(Schema::of_result::<T>())
+        // A result is only ever written, so a faulty default in it costs no more than its schema.
+        super::foreign::generate(Schema::of_result::<T>).into_iter().fold(tool, Tool::returns)
     }
 }
 

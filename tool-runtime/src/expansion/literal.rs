@@ -44,7 +44,7 @@ impl FieldDefault {
 
     /// # Panics
     /// It does not fit a type that the compiler could not see into. Making the schema calls this,
-    /// so that happens when the toolset is built.
+    /// and `foreign::generate` turns the panic into a fault of the tool.
     pub fn parse<'a, T: Deserialize<'a>>(&'a self) -> T {
         let (json, ty) = (self.1.get_or_init(|| self.0.to_json()), std::any::type_name::<T>());
         T::deserialize(json)
@@ -66,9 +66,25 @@ macro_rules! constants {
     )+)+};
 }
 
+/// The shortest decimal that stands for `number`. A cast makes 0.10000000149 of 0.1, and as a
+/// minimum that would refuse 0.1.
+const fn as_written(number: f32) -> f64 {
+    let mut scale = 1.0;
+    // Larger powers of ten are not exact.
+    while scale <= 1e22 {
+        let rounded = (number as f64 * scale).round() / scale;
+        if rounded as f32 == number {
+            return rounded;
+        }
+        scale *= 10.0;
+    }
+    number as f64
+}
+
 constants! {
     u8, u16, u32, u64, usize, i8, i16, i32, i64, isize => |number| Literal::Integer(number as i128);
-    f32, f64 => |number| Literal::Float(number as f64);
+    f32 => |number| Literal::Float(as_written(number));
+    f64 => |number| Literal::Float(number);
     bool => |flag| Literal::Bool(flag);
     &'static str => |text| Literal::Text(text);
 }

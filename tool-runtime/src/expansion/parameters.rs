@@ -6,7 +6,7 @@ use serde::de::{self, Deserialize, Deserializer, Visitor};
 use serde_json::{Map, Value, json};
 
 use super::{Fallback, Rules, foreign};
-use crate::schema::{self, Schema};
+use crate::schema::{self, Problem, Schema};
 use crate::{Call, Output, ToolError, ToolErrorKind};
 
 /// `Written` is the type to name in the error: `T` where `Self` is the `Box<T>` behind a `&T`.
@@ -53,13 +53,14 @@ pub struct Parameters {
     order: Vec<&'static str>,
     required: Vec<&'static str>,
     defaults: Map<String, Value>,
+    flaw: Option<Problem>,
 }
 
 impl Parameters {
     #[expect(clippy::new_without_default, reason = "only generated code calls it")]
     pub fn new() -> Self {
-        let (properties, order, required, defaults) = Default::default();
-        Self { generator: schema::generator(), properties, order, required, defaults }
+        let (properties, order, required, defaults, flaw) = Default::default();
+        Self { generator: schema::generator(), properties, order, required, defaults, flaw }
     }
 
     pub fn with<'a, T: Argument<'a, Written>, Written: ?Sized>(
@@ -68,8 +69,19 @@ impl Parameters {
         docs: &str,
         rules: Rules,
     ) -> Self {
-        let property = self.generator.subschema_for::<T>();
+        let property = self.generate(name, SchemaGenerator::subschema_for::<T>);
         self.add(name, docs, rules, property, T::deserialize(Absent).is_ok())
+    }
+
+    fn generate(
+        &mut self,
+        name: &str,
+        make: fn(&mut SchemaGenerator) -> schemars::Schema,
+    ) -> schemars::Schema {
+        foreign::generate(|| make(&mut self.generator)).unwrap_or_else(|why| {
+            self.flaw.get_or_insert(Problem::new(name, format!("has no schema: {why}")));
+            schemars::Schema::default()
+        })
     }
 
     fn add(
@@ -103,7 +115,7 @@ impl Parameters {
             "propertyOrder": self.order,
             "$defs": self.generator.take_definitions(false),
         });
-        let misfit = foreign::misfit_bound(&root, &root);
+        let misfit = self.flaw.or_else(|| foreign::misfit_rule(&root, &root));
         let schema = Schema::derived(root);
         match misfit.or_else(|| foreign::misfit_default(&schema, self.defaults)) {
             Some(problem) => schema.with_flaw(problem),

@@ -30,7 +30,7 @@ pub use bounds::bound;
 pub use message::Message;
 pub use names::Names;
 pub use strict::strict;
-pub use value::{default, example, omitted};
+pub use value::{default, example, omitted, own_default};
 
 use super::{Literal, Shape};
 

@@ -24,6 +24,19 @@ pub const fn default(
     introduced("this default does not fit: ", bounded(shape, bounds, value, &Trail::Root(name)))
 }
 
+/// Checks what `Default` gives, for the types where that is known.
+pub const fn own_default(name: &str, shape: &Shape, bounds: &[Bound]) -> Option<Message> {
+    let value = match shape {
+        Shape::Integer { .. } | Shape::Number => Literal::Integer(0),
+        Shape::Text => Literal::Text(""),
+        Shape::List(_) => Literal::List(&[]),
+        _ => return None,
+    };
+    let Some(message) = broken(bounds, &value, &Trail::Root(name)) else { return None };
+    let fix = "; write `default = ..`, or use an `Option`";
+    Some(Message::of(&["the type's default does not fit: ", message.as_str(), fix]))
+}
+
 /// Checks a parameter without a default that an example leaves out.
 pub const fn omitted(name: &str, shape: &Shape) -> Option<Message> {
     if shape.may_be_absent() {
