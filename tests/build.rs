@@ -28,6 +28,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     for entry in fs::read_dir(root.join("docs"))? {
         pages.push(entry?.path());
     }
+    if env::var_os("CARGO_FEATURE_TEMPORAL").is_none() {
+        pages.retain(|page| !page.ends_with("temporal.md"));
+    }
     let mut modules = String::new();
     for page in pages.iter().filter(|page| page.extension().is_some_and(|end| end == "md")) {
         let name = page.file_stem().unwrap_or_default().to_string_lossy().replace('-', "_");

@@ -30,6 +30,7 @@
 //! | `openai` | OpenAI, and servers that speak Chat Completions |
 //! | `mcp` | Serving a toolset over MCP, and using another server's tools |
 //! | `cli` | A command line for any toolset |
+//! | `temporal` | Runs that outlive their process, on any number of workers |
 //! | `testing` | A scripted model, record and replay, and evaluation |
 
 #![warn(missing_docs, missing_debug_implementations)]
@@ -58,6 +59,8 @@ pub mod mcp;
 #[cfg(feature = "agent")]
 pub mod provider;
 pub mod schema;
+#[cfg(feature = "temporal")]
+pub mod temporal;
 #[cfg(feature = "testing")]
 pub mod testing;
 mod tool;

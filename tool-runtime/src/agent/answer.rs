@@ -7,7 +7,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 use super::Reply;
-use crate::conversation::{Conversation, Finish, Message, Part};
+use crate::conversation::{Conversation, Error, ErrorKind, Finish, Message, Part};
 use crate::schema::Schema;
 
 /// A finished answer of the type `T`: see [`Run::answer`](crate::Run::answer).
@@ -102,6 +102,20 @@ fn unfenced(text: &str) -> &str {
     fenced.map_or(text, |inner| inner.trim_start_matches("json"))
 }
 
-pub(super) fn parse<T: DeserializeOwned>(value: Value) -> Result<T, String> {
+/// Gives a checked answer its type.
+pub(super) fn conclude<T: DeserializeOwned>(
+    reply: Reply,
+    value: Value,
+) -> Result<Answer<T>, Error> {
+    match parse(value) {
+        Ok(value) => Ok(Answer { value, reply }),
+        Err(why) => {
+            let usage = reply.usage();
+            Err(Error::new(ErrorKind::InvalidAnswer(why), reply.into_conversation(), usage))
+        }
+    }
+}
+
+fn parse<T: DeserializeOwned>(value: Value) -> Result<T, String> {
     serde_path_to_error::deserialize(value).map_err(|error| error.to_string())
 }

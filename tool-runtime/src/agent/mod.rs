@@ -19,6 +19,8 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub use answer::Answer;
 pub use claims::ClaimStore;
+#[cfg(feature = "temporal")]
+pub(crate) use driver::remote;
 pub use events::{Event, Events};
 pub use handle::RunHandle;
 pub use hooks::{Hook, Verdict};

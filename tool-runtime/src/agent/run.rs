@@ -52,14 +52,7 @@ impl Run {
         self.driver.format = Some(Format::of::<T>());
         let conclude = |ending: Ending| {
             let (reply, value) = ending?;
-            match answer::parse(value) {
-                Ok(value) => Ok(Answer { value, reply }),
-                Err(why) => Err(Error::new(
-                    ErrorKind::InvalidAnswer(why),
-                    reply.conversation().clone(),
-                    reply.usage(),
-                )),
-            }
+            answer::conclude(reply, value)
         };
         Run { driver: self.driver, conclude: Box::new(conclude) }
     }

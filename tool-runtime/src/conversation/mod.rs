@@ -26,6 +26,8 @@ use calls::OpenCall;
 pub use calls::{Decision, NotPending, ToolCall};
 pub use error::{ApiError, ApiErrorKind, Error, ErrorKind};
 pub(crate) use machine::{Admission, Finish, Machine, Step};
+#[cfg(feature = "temporal")]
+pub(crate) use machine::{Chapter, Past};
 pub use message::{Message, Part, Prompt, Role};
 pub(crate) use prefix::Amendment;
 use prefix::Pinned;

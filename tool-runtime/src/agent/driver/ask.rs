@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use tracing::{Instrument, Span};
 use uuid::Uuid;
 
@@ -20,10 +21,11 @@ const MAX_RETREATS: u8 = 2;
 /// How often in one turn the provider may try another state.
 const MAX_RECOVERIES: u8 = 3;
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct State {
     /// How often the server has found the strict schemas too complex.
     pub(super) retreats: u8,
+    #[serde(skip)]
     declaration: Option<Arc<Declaration>>,
     /// The answer's schema has been put into words.
     instructed: bool,

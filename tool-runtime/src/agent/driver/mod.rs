@@ -4,6 +4,8 @@ mod ask;
 mod calls;
 mod count;
 mod early;
+#[cfg(feature = "temporal")]
+pub(crate) mod remote;
 mod scope;
 
 use std::future::pending;

@@ -110,7 +110,7 @@ impl Scope {
         Ok((call, admission))
     }
 
-    fn origin(&self, request: &ToolCall) -> Origin {
+    pub(super) fn origin(&self, request: &ToolCall) -> Origin {
         let mut origin = Origin {
             id: request.id.clone(),
             key: request.key.clone().into(),

@@ -5,6 +5,8 @@
 
 mod calls;
 mod hosted;
+#[cfg(feature = "temporal")]
+mod past;
 mod replies;
 
 use std::sync::Arc;
@@ -12,6 +14,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use calls::Admission;
+#[cfg(feature = "temporal")]
+pub(crate) use past::{Chapter, Past};
 
 use super::budget::Spent;
 use super::{Amendment, Budget, Conversation, Declaration, ErrorKind, Message, Role, Usage};
@@ -19,6 +23,8 @@ use super::{Amendment, Budget, Conversation, Declaration, ErrorKind, Message, Ro
 /// One run of a conversation.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Machine {
+    /// In a workflow it has only its latest messages, which is all that the steps for calls read.
+    #[cfg_attr(feature = "temporal", serde(deserialize_with = "past::without_past"))]
     conversation: Conversation,
     budget: Budget,
     spent: Spent,

@@ -1,0 +1,9 @@
+//! Agents on a real Temporal server, which `tests/temporal.sh` starts.
+
+mod approval;
+mod crashes;
+mod limits;
+mod runs;
+mod setup;
+mod support;
+mod throughput;

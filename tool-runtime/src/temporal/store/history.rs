@@ -1,0 +1,101 @@
+//! A conversation's history in the store, as a chain to which each turn adds only what is new.
+//!
+//! Nothing is overwritten. An attempt that Temporal gives up leaves a link that no other points
+//! to, so its reply can never join the history of the attempt that counts.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use lru::LruCache;
+use serde::{Deserialize, Serialize};
+
+use super::{BoxError, Shelf};
+use crate::agent::remote::RunState;
+use crate::conversation::{Chapter, Past};
+use crate::temporal::wire::Shelved;
+
+const MAX_CACHED_BYTES: usize = 256_000_000;
+const MAX_CACHED_RUNS: usize = 1_000;
+
+#[derive(Serialize, Deserialize)]
+struct Link {
+    previous: Option<String>,
+    chapter: Chapter,
+}
+
+/// A history, and the key of its last link.
+#[derive(Default)]
+pub(crate) struct History {
+    key: Option<String>,
+    past: Past,
+}
+
+/// Reads and extends histories, and remembers the latest, so that a turn reads only new links.
+pub(crate) struct Histories {
+    shelf: Shelf,
+    cache: Mutex<Cache>,
+}
+
+struct Cache {
+    by_run: LruCache<String, History>,
+    bytes: usize,
+}
+
+impl Histories {
+    pub(crate) fn new(shelf: Shelf) -> Self {
+        Self { shelf, cache: Mutex::new(Cache { by_run: LruCache::unbounded(), bytes: 0 }) }
+    }
+
+    /// Gives the run its history back.
+    pub(crate) async fn restore(
+        &self,
+        run: &str,
+        Shelved { mut state, past: last }: Shelved,
+    ) -> Result<(RunState, History), BoxError> {
+        let known = self.cache().remove(run).unwrap_or_default();
+        let (mut next, mut chapters) = (Some(last.clone()), Vec::new());
+        while let Some(key) = next.as_ref().filter(|_| next != known.key) {
+            let link: Link = self.shelf.take(key).await?;
+            chapters.push(link.chapter);
+            next = link.previous;
+        }
+        let mut past = if next.is_some() { known.past } else { Past::default() };
+        chapters.into_iter().rev().for_each(|chapter| past.add(chapter));
+        state.machine.restore(&past);
+        Ok((state, History { key: Some(last), past }))
+    }
+
+    /// Stores what the run has added to `history`.
+    pub(crate) async fn shelve(
+        &self,
+        run: &str,
+        mut state: RunState,
+        History { key: previous, mut past }: History,
+    ) -> Result<Shelved, BoxError> {
+        let link = Link { previous, chapter: state.machine.shed(&past) };
+        let key = self.shelf.put(run, &link).await?;
+        past.add(link.chapter);
+        self.cache().insert(run, History { key: Some(key.clone()), past });
+        Ok(Shelved { state, past: key })
+    }
+
+    fn cache(&self) -> MutexGuard<'_, Cache> {
+        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Cache {
+    fn remove(&mut self, run: &str) -> Option<History> {
+        self.by_run.pop(run).inspect(|history| self.bytes -= history.past.bytes())
+    }
+
+    fn insert(&mut self, run: &str, history: History) {
+        self.remove(run);
+        self.bytes += history.past.bytes();
+        self.by_run.put(run.to_owned(), history);
+        while (self.bytes > MAX_CACHED_BYTES || self.by_run.len() > MAX_CACHED_RUNS)
+            && let Some((_, oldest)) = self.by_run.pop_lru()
+        {
+            self.bytes -= oldest.past.bytes();
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The workflow: its record, and the messages that read and change it.
+
+mod driver;
+
+use std::error::Error;
+
+use temporalio_macros::{workflow, workflow_methods};
+use temporalio_sdk::{
+    ContinueAsNewOptions, SyncWorkflowContext, WorkflowContext, WorkflowContextView, WorkflowResult,
+};
+
+use super::store::Parcel;
+use super::wire::{Record, Ruling, Shelved, Status};
+use crate::conversation::Message;
+use driver::Driver;
+
+#[workflow]
+pub(crate) struct AgentRun {
+    record: Record,
+    /// An update has come since the driver last looked.
+    touched: bool,
+}
+
+#[workflow_methods]
+impl AgentRun {
+    #[init]
+    fn new(_: &WorkflowContextView, record: Parcel<Record>) -> Self {
+        Self { record: record.value, touched: false }
+    }
+
+    #[run(name = "tool-runtime.run")]
+    pub(crate) async fn run(ctx: &mut WorkflowContext<Self>) -> WorkflowResult<Parcel<Record>> {
+        Driver::new(ctx).run().await;
+        let record = Parcel::new(ctx.workflow_id(), ctx.state(|this| this.record.clone()));
+        match record.value.ending {
+            Some(_) => Ok(record),
+            None => match ctx.continue_as_new(record, ContinueAsNewOptions::default())? {},
+        }
+    }
+
+    #[query]
+    pub(crate) fn status(&self, ctx: &WorkflowContextView) -> Parcel<Status> {
+        let (machine, ended) = (&self.record.run.state.machine, self.record.ending.is_some());
+        let status = Status {
+            pending: if ended { Vec::new() } else { machine.conversation().pending() },
+            running: machine.running_calls(),
+            turns: machine.turns(),
+            usage: machine.usage(),
+            ended,
+        };
+        Parcel::new(ctx.workflow_id(), status)
+    }
+
+    #[query]
+    pub(crate) fn snapshot(&self, ctx: &WorkflowContextView) -> Parcel<Shelved> {
+        Parcel::new(ctx.workflow_id(), self.record.run.clone())
+    }
+
+    /// Keeps a stale decision out of the history.
+    #[update_validator(decide)]
+    fn is_pending(
+        &self,
+        _: &WorkflowContextView,
+        ruling: &Parcel<Ruling>,
+    ) -> Result<(), Box<dyn Error + Send + Sync>> {
+        let pending = self.record.run.state.machine.conversation().pending();
+        pending.contains(&ruling.value.call).then_some(()).ok_or("the call is not pending".into())
+    }
+
+    /// Says whether the decision counts: of two that passed the validator together, one does not.
+    #[update]
+    pub(crate) fn decide(
+        &mut self,
+        _ctx: &mut SyncWorkflowContext<Self>,
+        ruling: Parcel<Ruling>,
+    ) -> bool {
+        self.touched = true;
+        let Ruling { call, decision } = ruling.value;
+        self.record.run.state.machine.conversation_mut().decide(&call, decision).is_ok()
+    }
+
+    #[update]
+    pub(crate) fn add_message(
+        &mut self,
+        _ctx: &mut SyncWorkflowContext<Self>,
+        message: Parcel<Message>,
+    ) {
+        self.touched = true;
+        self.record.inbox.push(message.value);
+    }
+}
