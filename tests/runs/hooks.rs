@@ -75,6 +75,15 @@ async fn a_refused_call_or_one_changed_for_the_worse_does_not_run_or_ask_for_app
 }
 
 #[tokio::test]
+async fn a_copy_does_not_call_refused_what_another_copy_ran() {
+    let bench = Bench::new([charging(5), say("Done")]);
+    let stopped = bench.agent.run("Go").max_tool_calls(0).await.unwrap_err().into_conversation();
+    bench.agent.resume(&stopped).await.unwrap();
+    let error = bench.agent.resume(stopped).hook(Before(Verdict::Refuse("No".into()))).await;
+    assert_has(&error.unwrap_err().to_string(), "another copy");
+}
+
+#[tokio::test]
 async fn a_rule_judges_the_arguments_that_would_run_whichever_hook_came_first() {
     let bench = Bench::new([charging(5)]);
     let large = |call: &Call| call.arguments()["amount"] == 500;

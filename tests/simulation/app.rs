@@ -7,8 +7,8 @@ use futures_util::future::join;
 use tokio::time::{sleep, timeout};
 use tool_runtime::testing::Script;
 use tool_runtime::{
-    Agent, Anthropic, Conversation, Decision, Error, ErrorKind, Event, Output, Reply, Run,
-    ToolCall, json,
+    Agent, Anthropic, Call, Conversation, Decision, Error, ErrorKind, Event, Events, Hook, Output,
+    Reply, Run, ToolCall, Verdict, json,
 };
 
 use crate::tools::{NAMES, is_large_write, serial_and_amount, toolset};
@@ -17,6 +17,21 @@ use crate::{model, scripted::scripted};
 
 /// In paused time, which passes at once when nothing can move.
 const HANG: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// Takes its time, so that runs also stop while calls are unreviewed, and differs between copies.
+struct Fickle;
+
+impl Hook for Fickle {
+    async fn before(&self, _: &Call) -> Verdict {
+        let world = World::current();
+        match world.pick("hook", &[("allows", 65), ("allows slowly", 30), ("refuses", 5)]) {
+            "allows" => {}
+            "refuses" => return Verdict::Refuse("Not now.".into()),
+            _ => sleep(world.moment(1000)).await,
+        }
+        Verdict::Allow
+    }
+}
 
 /// Releases of the app, with other tools, system prompts and models.
 pub(crate) struct Deploys {
@@ -30,6 +45,7 @@ impl Deploys {
         let agent = |model, tools: &[&str], system| {
             Agent::new(scripted(Anthropic::new(model, "key"), &script), toolset(tools))
                 .system(system)
+                .hook(Fickle)
                 .confirm_when(|call| is_large_write(call.tool().name(), call.arguments()))
                 .idle_timeout(Duration::from_secs(5))
                 .tool_timeout(Duration::from_secs(3))
@@ -181,10 +197,7 @@ fn decide(world: &World, call: &ToolCall) -> Decision {
 }
 
 /// Reads until a random event or a random moment, unless the run ends first.
-async fn until_interrupted(
-    world: &World,
-    events: &mut tool_runtime::Events,
-) -> Option<Result<Reply, Error>> {
+async fn until_interrupted(world: &World, events: &mut Events) -> Option<Result<Reply, Error>> {
     let (count, moment) = (world.below(30), world.moment(6000));
     let read = async {
         for _ in 0..count {
@@ -198,7 +211,7 @@ async fn until_interrupted(
 }
 
 /// Reads one event, and gives the ending if it was the last.
-async fn next(events: &mut tool_runtime::Events) -> Option<Result<Reply, Error>> {
+async fn next(events: &mut Events) -> Option<Result<Reply, Error>> {
     match events.next().await {
         Some(Ok(Event::Done(reply))) => Some(Ok(reply)),
         Some(Ok(_)) => None,

@@ -153,7 +153,7 @@ impl Machine {
     pub(crate) fn claim_key(&self, index: usize) -> Option<String> {
         let open = &self.conversation.0.calls[index];
         let harmless = !open.needs_approval
-            && matches!(open.stage, Stage::New | Stage::Ready(Schedule { repeatable: true, .. }));
+            && matches!(open.stage, Stage::Ready(Schedule { repeatable: true, .. }));
         (self.has_copies && !harmless).then(|| format!("{}:{}", open.call.key, open.claims))
     }
 
