@@ -26,6 +26,7 @@ async fn whoami(
     /// How to greet.
     greeting: String,
     #[context] shared: Arc<Db>,
+    #[context] _also_shared: &Arc<Db>,
     #[context] user: User,
     #[context] clock: &dyn Clock,
     #[context] call: &Call,

@@ -54,7 +54,7 @@ impl Agent {
                     .run(call.argument::<&str>("task")?)
                     .cancel_on(call.cancellation().clone());
                 run.driver.ledger =
-                    Arc::new(Ledger { caller: call.context_cloned().ok(), ..Ledger::default() });
+                    Arc::new(Ledger { caller: call.context().cloned().ok(), ..Ledger::default() });
                 run.await.map(|reply| reply.to_string()).map_err(|error| agent.failure(&error))
             }
         };

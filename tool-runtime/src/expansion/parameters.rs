@@ -216,5 +216,5 @@ pub trait OwnedContext: Clone + 'static {}
 impl<T: Clone + 'static> OwnedContext for T {}
 
 pub fn cloned<T: OwnedContext>(call: &Call) -> Result<T, ToolError> {
-    call.context_cloned()
+    call.context().cloned()
 }

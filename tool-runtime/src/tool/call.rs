@@ -144,21 +144,6 @@ impl Call {
     /// # Errors
     /// The app supplied none.
     pub fn context<T: ?Sized + 'static>(&self) -> Result<&T, ToolError> {
-        self.find(|context| context.get::<T>())
-    }
-
-    /// Like [`context`](Self::context), by value. An `Arc<T>` is found where a `T` was supplied.
-    ///
-    /// # Errors
-    /// The app supplied none.
-    pub fn context_cloned<T: Clone + 'static>(&self) -> Result<T, ToolError> {
-        self.find(|context| context.get_sized::<T>()).cloned()
-    }
-
-    fn find<T: ?Sized + 'static>(
-        &self,
-        get: impl Fn(&Context) -> Option<&T>,
-    ) -> Result<&T, ToolError> {
         let itself = || {
             // `Any` cannot downcast to an unsized `T`, but it can to a function that returns one.
             let identity: fn(&Self) -> &Self = |call| call;
@@ -166,8 +151,8 @@ impl Call {
             identity.downcast_ref::<fn(&Self) -> &T>().map(|identity| identity(self))
         };
         itself()
-            .or_else(|| get(&self.0.origin.context))
-            .or_else(|| get(&self.tool().0.context))
+            .or_else(|| self.0.origin.context.get())
+            .or_else(|| self.tool().0.context.get())
             .ok_or_else(|| {
                 let message = format!("The tool {}.", missing_context(type_name::<T>(), SUPPLY_IT));
                 ToolError::of(ToolErrorKind::Misconfigured, message)

@@ -8,10 +8,12 @@ use std::sync::Arc;
 #[derive(Clone, Default)]
 pub struct Context(Option<Arc<Layer>>);
 
+/// Holds an `Arc<T>`, since `Any` cannot be cast to an unsized `T` itself.
+type Value = Arc<dyn Any + Send + Sync>;
+
 /// A value on top of the earlier ones, so that a run adds to its agent's without copying them.
 struct Layer {
-    /// An `Arc<T>`, which can then serve for both `T` and `Arc<T>`.
-    value: Arc<dyn Any + Send + Sync>,
+    value: Value,
     below: Context,
 }
 
@@ -21,8 +23,11 @@ impl Context {
     }
 
     pub(super) fn insert_shared<T: Send + Sync + 'static>(&mut self, value: Arc<T>) {
-        let below = Self(self.0.take());
-        self.0 = Some(Arc::new(Layer { value: Arc::new(value), below }));
+        // Once to serve for an `Arc<T>`, and once for a `T`.
+        for value in [Arc::new(Arc::new(Arc::clone(&value))), Arc::new(value) as Value] {
+            let below = Self(self.0.take());
+            self.0 = Some(Arc::new(Layer { value, below }));
+        }
     }
 
     /// These values on top of those of `base`.
@@ -32,7 +37,8 @@ impl Context {
         Self(Some(Arc::new(Layer { value: Arc::clone(&top.value), below: top.below.over(base) })))
     }
 
-    /// The value that was supplied last as a `T` or an `Arc<T>`.
+    /// The value that was supplied last as a `T` or an `Arc<T>`. An `Arc<U>` is also found where a
+    /// plain `U` was supplied.
     pub fn get<T: ?Sized + 'static>(&self) -> Option<&T> {
         self.values().find_map(|value| match value.downcast_ref::<Arc<T>>() {
             Some(value) => Some(&**value),
@@ -40,18 +46,8 @@ impl Context {
         })
     }
 
-    /// Like [`get`](Self::get), and also finds an `Arc<U>` where a plain `U` was supplied.
-    pub(crate) fn get_sized<T: 'static>(&self) -> Option<&T> {
-        self.values().find_map(|value| {
-            let plain = || value.downcast_ref::<Arc<T>>().map(|value| &**value);
-            let shared = || value.downcast_ref::<Arc<Arc<T>>>().map(|value| &***value);
-            value.downcast_ref::<T>().or_else(plain).or_else(shared)
-        })
-    }
-
     pub(crate) fn has<T: ?Sized + 'static>(&self) -> bool {
         self.get::<T>().is_some()
-            || self.values().any(|value| value.type_id() == std::any::TypeId::of::<T>())
     }
 
     fn values(&self) -> impl Iterator<Item = &dyn Any> {
