@@ -1,0 +1,24 @@
+//! The tool whose definition is weighed.
+
+#![expect(dead_code, unused_variables, reason = "it is never called")]
+
+use std::collections::HashMap;
+
+workload::argument_types!(#[tool_runtime::input]);
+
+/// Search customers.
+#[tool_runtime::tool(strict = false)]
+pub async fn search(
+    /// Name, email or id to look for.
+    query: String,
+    /// Only customers with this status.
+    status: Status,
+    /// The area to search in.
+    shape: Shape,
+    /// Labels that must match.
+    tags: HashMap<String, String>,
+    /// How many to return.
+    limit: Option<u32>,
+    /// Further conditions.
+    filter: Option<Filter>,
+) -> String { query }
