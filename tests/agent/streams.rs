@@ -106,11 +106,31 @@ async fn new_events_other_line_endings_and_a_plain_body_are_all_read() {
     let whole = json!({"type": "message", "content": [{"type": "text", "text": "Hi"}], "stop_reason": "end_turn"});
     for turn in [
         Turn::raw(200, format!("\u{feff}: comment\n\n{stream}").replace('\n', "\r\n")),
-        Turn::raw(200, stream.trim_end()),
+        Turn::raw(200, stream.trim_end()).header("content-type", "application/json"),
+        Turn::raw(200, format!("\n {whole}")).chunks([1]),
         Turn::raw(200, whole.to_string()).header("content-type", "application/json"),
     ] {
         assert_eq!(Bench::new([turn]).await.agent.run("Go").await.unwrap().text(), "Hi");
     }
+}
+
+#[tokio::test]
+async fn deltas_that_only_look_like_their_neighbours_are_read_for_what_they_are() {
+    let event = |index: usize, rest: &str| {
+        let opening = r#"data: {"type":"content_block_delta","index":"#;
+        format!("{opening}{index},\"delta\":{{\"type\":\"text_delta\",\"text\":{rest}\n\n")
+    };
+    let stream = [
+        sse(&[1, 10].map(|index| start(index, json!({"type": "text", "text": ""})))),
+        event(1, r#""a"}}"#),
+        event(1, r#""}}\"\u00e9"}   } "#),
+        event(1, r#""b","newer":{}}}"#),
+        event(10, r#""z"}}"#),
+        event(1, r#""c"},"newer":{"text":"no"}}"#),
+        sse(&ending("end_turn")),
+    ];
+    let bench = Bench::new([Turn::raw(200, stream.concat())]).await;
+    assert_eq!(bench.agent.run("Go").await.unwrap().text(), "a}}\"ébcz");
 }
 
 #[tokio::test]
@@ -134,6 +154,7 @@ async fn a_broken_stream_is_a_typed_error_and_runs_nothing() {
             ApiErrorKind::Malformed,
         ),
         (finished(&[start(0, json!(3))]), ApiErrorKind::Malformed),
+        (finished(&[call(0)]).replace(r#""note""#, r#""""#), ApiErrorKind::Malformed),
         (finished(&(0..1001).map(call).collect::<Vec<_>>()), ApiErrorKind::ResponseTooLarge),
     ] {
         let bench = Bench::new([Turn::raw(200, body.clone())]).await;

@@ -108,6 +108,16 @@ async fn a_lost_container_is_given_up_only_if_that_helps() {
 }
 
 #[tokio::test]
+async fn a_fault_of_the_server_costs_no_container_that_has_yet_to_expire() {
+    let container = json!({"id": "box", "expires_at": "2200-01-01T00:00:00.969567Z"});
+    let model = scripted([say("1").field("container", container), Turn::status(500)]).await;
+    let agent = agent(&model, CodeExecution::new()).max_retries(0);
+    let reply = agent.run("Hi").await.unwrap();
+    agent.resume(reply.conversation()).prompt("More").await.unwrap_err();
+    assert_eq!(model.requests().len(), 2);
+}
+
+#[tokio::test]
 async fn waiting_code_keeps_its_container_and_its_error() {
     let model = scripted([code_calls("stock"), Turn::error(400, "The container expired")]).await;
     let run = agent(&model, tools![stock].with(CodeExecution::new())).run("Hi");

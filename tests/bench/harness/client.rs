@@ -18,7 +18,12 @@ pub struct Outcome {
 
 pub async fn run(client: &str, job: &Job, script: &Script) -> Result<Outcome> {
     let mock = Mock::start(script.clone())?;
-    let job = Job { url: mock.url.clone(), certificate: mock.certificate.clone(), protocol: script.protocol, ..job.clone() };
+    let job = Job {
+        url: mock.url.clone(),
+        certificate: mock.certificate.clone(),
+        protocol: script.protocol,
+        ..job.clone()
+    };
     let program = std::env::current_exe()?.with_file_name(format!("client-{client}"));
     // Such as `perf record -o perf.data`, to profile the clients.
     let wrapper = std::env::var("BENCH_WRAPPER").unwrap_or_default();
@@ -44,11 +49,13 @@ pub async fn run(client: &str, job: &Job, script: &Script) -> Result<Outcome> {
         bail!("{client} skipped work: {fault}");
     }
     ensure!(output.status.success(), "{client} failed: {said}");
-    let report: Report = said.lines().find_map(|line| serde_json::from_str(line).ok()).context("no report")?;
+    let report: Report =
+        said.lines().find_map(|line| serde_json::from_str(line).ok()).context("no report")?;
 
     // There is always one conversation more, to warm up.
     let expected = if script.turns == 0 || report.bytes > 0 { 0 } else { job.count + 1 };
-    let (seen, whole) = ((log.finished, log.answered), (expected, expected * script.turns.saturating_sub(1)));
+    let (seen, whole) =
+        ((log.finished, log.answered), (expected, expected * script.turns.saturating_sub(1)));
     ensure!(seen == whole, "{client} finished and answered {seen:?} instead of {whole:?}");
     Ok(Outcome { report, log })
 }
@@ -61,16 +68,31 @@ async fn call_over_mcp(child: &mut Child, job: &Job) -> Result<()> {
         id.into_iter().for_each(|id| message["id"] = id.into());
         input.write_all(format!("{message}\n").as_bytes()).await?;
         match id {
-            Some(_) => anyhow::Ok(serde_json::from_str(&output.next_line().await?.context("no answer")?)?),
+            Some(_) => {
+                anyhow::Ok(serde_json::from_str(&output.next_line().await?.context("no answer")?)?)
+            }
             None => Ok(Value::Null),
         }
     };
     let client = json!({"name": "bench", "version": "1"});
-    send(Some(0), "initialize", json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client})).await?;
+    send(
+        Some(0),
+        "initialize",
+        json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}),
+    )
+    .await?;
     send(None, "notifications/initialized", json!({})).await?;
-    let (arguments, expected) = (json!({"query": "IL", "limit": job.size, "exact": false}), workload::result(2, job.size, false));
+    let (arguments, expected) = (
+        json!({"query": "IL", "limit": job.size, "exact": false}),
+        workload::result(2, job.size, false),
+    );
     for id in 1..=job.count {
-        let answer = send(Some(id), "tools/call", json!({"name": format!("t{:02}", id % 100), "arguments": arguments})).await?;
+        let answer = send(
+            Some(id),
+            "tools/call",
+            json!({"name": format!("t{:02}", id % 100), "arguments": arguments}),
+        )
+        .await?;
         ensure!(answer["result"]["content"][0]["text"] == expected, "wrong answer: {answer}");
     }
     Ok(())

@@ -18,7 +18,7 @@ use table::Row;
 
 #[derive(Parser)]
 struct Arguments {
-    /// Only the rows whose label has this text
+    /// Only the rows whose label starts with this text
     filter: Option<String>,
     /// Only these clients
     #[arg(long, value_delimiter = ',')]
@@ -33,7 +33,7 @@ struct Arguments {
 
 impl Arguments {
     fn wants(&self, label: &str) -> bool {
-        self.filter.as_ref().is_none_or(|filter| label.contains(filter))
+        self.filter.as_ref().is_none_or(|filter| label.starts_with(filter))
     }
 
     async fn measure_all(&self, cases: Vec<Case>) -> Result<Vec<Row>> {
@@ -48,7 +48,10 @@ impl Arguments {
     /// The clients take turns, so that a slow spell of the machine falls on all of them.
     async fn measure(&self, case: &Case) -> Result<Vec<Row>> {
         let mut samples = vec![BTreeMap::<_, Vec<f64>>::new(); case.rows.len()];
-        let chosen = case.clients.iter().filter(|name| self.clients.is_empty() || self.clients.iter().any(|c| c == *name));
+        let chosen = case
+            .clients
+            .iter()
+            .filter(|name| self.clients.is_empty() || self.clients.iter().any(|c| c == *name));
         for &client in (0..self.repeats).flat_map(|_| chosen.clone()) {
             let outcome = client::run(client, &case.job, &case.script).await?;
             if client == "ours" && !case.job.at_once {
@@ -78,7 +81,10 @@ fn write_table(page: &Path, name: &str, rows: &[Row]) -> Result<()> {
     let (before, rest) = text.split_once(&marker).context("the page has no place for the table")?;
     let after = &rest[rest.find("<!--").context("the table's place has no end")?..];
     let table: String = rows.iter().map(Row::markdown).collect();
-    Ok(std::fs::write(page, [before, &marker, "\n", &table::heading(), &table, "\n", after].concat())?)
+    Ok(std::fs::write(
+        page,
+        [before, &marker, "\n", &table::heading(), &table, "\n", after].concat(),
+    )?)
 }
 
 #[tokio::main(flavor = "current_thread")]

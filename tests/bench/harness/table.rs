@@ -43,7 +43,8 @@ impl Row {
     }
 
     pub fn markdown(&self) -> String {
-        let figures = CLIENTS.map(|client| self.figures.get(client).copied().map(figure).unwrap_or_default());
+        let figures =
+            CLIENTS.map(|client| self.figures.get(client).copied().map(figure).unwrap_or_default());
         let mut notes: Vec<_> = self.goals.iter().filter_map(|goal| self.verdict(*goal)).collect();
         if self.goals.is_empty() {
             notes.extend(self.share_of_best_peer().map(|share| format!("{share:.2}× best peer")));
@@ -66,7 +67,8 @@ pub fn chart(rows: &[Row]) -> String {
     const LEFT: f64 = 400.0;
     const UNIT: f64 = 280.0;
     let with_goals = rows.iter().filter(|row| !row.goals.is_empty());
-    let bars: Vec<_> = with_goals.filter_map(|row| Some((&row.label, row.share_of_best_peer()?))).collect();
+    let bars: Vec<_> =
+        with_goals.filter_map(|row| Some((&row.label, row.share_of_best_peer()?))).collect();
     let (height, peer) = (70 + 28 * bars.len(), LEFT + UNIT);
     let width = LEFT + 70.0 + UNIT * bars.iter().map(|(_, share)| *share).fold(1.0, f64::max);
     let mut svg = format!(
@@ -80,7 +82,8 @@ pub fn chart(rows: &[Row]) -> String {
     );
     for (index, (label, share)) in bars.into_iter().enumerate() {
         let (top, length) = (52 + 28 * index, share * UNIT);
-        let (baseline, end, colour) = (top + 14, LEFT + length + 6.0, if share <= 1.0 { "#2f7ed8" } else { "#d9822b" });
+        let (baseline, end, colour) =
+            (top + 14, LEFT + length + 6.0, if share <= 1.0 { "#2f7ed8" } else { "#d9822b" });
         svg += &format!(
             r#"<text x="{}" y="{baseline}" text-anchor="end">{label}</text><rect x="{LEFT}" y="{top}" width="{length:.0}" height="19" rx="2" fill="{colour}"/><text x="{end:.0}" y="{baseline}">{share:.2}×</text>"#,
             LEFT - 10.0

@@ -82,7 +82,8 @@ pub struct Report {
 
 /// The body of a client's `main`.
 pub fn main(client: impl AsyncFnOnce(Job) -> Result<Report>) -> Result<()> {
-    let job: Job = serde_json::from_str(&std::env::args().nth(1).context("the harness runs this")?)?;
+    let job: Job =
+        serde_json::from_str(&std::env::args().nth(1).context("the harness runs this")?)?;
     let runtime = match job.two_threads {
         true => tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build(),
         false => tokio::runtime::Builder::new_current_thread().enable_all().build(),
@@ -158,7 +159,8 @@ pub async fn look_up(query: &str, limit: u32, exact: bool) -> String {
 
 pub fn result(query_bytes: usize, bytes: usize, other_scripts: bool) -> String {
     static ROWS: LazyLock<[String; 2]> = LazyLock::new(|| {
-        ["Order 1042, BioTech IL, 3 pumps, due in May; ", "הזמנה 1042, 注文の確認, שלוש משאבות; "].map(|row| row.repeat(1000))
+        ["Order 1042, BioTech IL, 3 pumps, due in May; ", "הזמנה 1042, 注文の確認, שלוש משאבות; "]
+            .map(|row| row.repeat(1000))
     });
     let rows = if bytes == 0 { "" } else { &ROWS[usize::from(other_scripts)] };
     format!("[found {query_bytes}] {}.", &rows[..rows.floor_char_boundary(bytes)])

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use reqwest::header::CONTENT_TYPE;
+use bytes::Bytes;
 use reqwest::{Client, ClientBuilder, Response, Url};
 use sse_core::{SseDecoder, SseEvent};
 use tokio::time::{Instant, timeout};
@@ -136,7 +136,7 @@ pub(crate) async fn exchange(
     let outcome = async {
         let response =
             timeout(idle, provider.send(http, request)).await.map_err(|_| silent(idle))??;
-        let mut body = Body { response, idle, received: 0, since: Instant::now() };
+        let mut body = Body { response, peeked: None, idle, received: 0, since: Instant::now() };
         body.read(provider, listener).await.map_err(|mut error| {
             error.status = Some(body.response.status().as_u16());
             retry::read_headers(&mut error, body.response.headers());
@@ -160,6 +160,7 @@ fn silent(idle: Duration) -> ApiError {
 
 struct Body {
     response: Response,
+    peeked: Option<Bytes>,
     idle: Duration,
     received: usize,
     since: Instant,
@@ -181,8 +182,7 @@ impl Body {
             return Err(provider.error(status.as_u16(), &body));
         }
         let mut decoder = provider.decoder();
-        let content_type = self.response.headers().get(CONTENT_TYPE);
-        if content_type.is_some_and(|kind| kind.as_bytes().starts_with(b"application/json")) {
+        if self.is_json().await? {
             decoder.body(&self.text(MAX_CONTENT_BYTES).await?, listener)?;
         } else {
             self.stream(&mut *decoder, listener).await?;
@@ -192,16 +192,29 @@ impl Body {
         Ok(turn)
     }
 
-    async fn chunk(&mut self, limit: usize) -> Result<Option<impl AsRef<[u8]> + use<>>, ApiError> {
+    /// Whether the server ignored the request to stream. Some label their bodies wrongly.
+    async fn is_json(&mut self) -> Result<bool, ApiError> {
+        while let Some(chunk) = self.chunk(MAX_STREAM_BYTES).await? {
+            if let Some(&first) = chunk.trim_ascii_start().first() {
+                self.peeked = Some(chunk);
+                return Ok(matches!(first, b'{' | b'['));
+            }
+        }
+        Ok(false)
+    }
+
+    async fn chunk(&mut self, limit: usize) -> Result<Option<Bytes>, ApiError> {
+        if self.peeked.is_some() {
+            return Ok(self.peeked.take());
+        }
         if self.since.elapsed() > MAX_REPLY_TIME {
             return Err(ApiError::new(
                 ApiErrorKind::ResponseTooLarge,
                 "the reply took more than two hours",
             ));
         }
-        let chunk =
-            timeout(self.idle, self.response.chunk()).await.map_err(|_| silent(self.idle))?;
-        let chunk = chunk.map_err(transport_error)?;
+        let chunk = timeout(self.idle, self.response.chunk()).await;
+        let chunk = chunk.map_err(|_| silent(self.idle))?.map_err(transport_error)?;
         self.received += chunk.as_ref().map_or(0, |chunk| chunk.len());
         within(self.received, limit, "bytes").map(|()| chunk)
     }

@@ -2,12 +2,13 @@
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, resume_unwind};
+use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
+use futures_util::future::{BoxFuture, poll_immediate};
 use tokio_util::sync::CancellationToken;
 
 use super::{Call, IntoOutput, Output, ToolError, ToolErrorKind};
@@ -150,13 +151,15 @@ impl Call {
         };
         let timeout = self.tool().time_limit().unwrap_or(limits.timeout);
         let mut abandon = Abandon(Some(self));
-        match tokio::time::timeout(timeout, AssertUnwindSafe(work).catch_unwind()).await {
-            Ok(ended) => {
-                abandon.0 = None;
-                ended.unwrap_or_else(|panic| Err(self.panicked(&*panic)))
-            }
-            Err(_) => Err(self.timed_out(timeout, waiting.load(Relaxed))),
-        }
+        let mut work = pin!(AssertUnwindSafe(work).catch_unwind());
+        // A call that ends at once needs no timer.
+        let ended = match poll_immediate(&mut work).await {
+            Some(ended) => ended,
+            None => (tokio::time::timeout(timeout, work).boxed().await)
+                .map_err(|_| self.timed_out(timeout, waiting.load(Relaxed)))?,
+        };
+        abandon.0 = None;
+        ended.unwrap_or_else(|panic| Err(self.panicked(&*panic)))
     }
 
     fn panicked(&self, panic: &(dyn Any + Send)) -> ToolError {

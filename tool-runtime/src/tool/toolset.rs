@@ -1,8 +1,9 @@
 //! A list of tools, found by name.
 
-use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
+
+use fnv::FnvHashMap;
 
 use super::{Arguments, DefinitionError, Dispatch, Tool, ToolError, ToolErrorKind};
 
@@ -16,7 +17,7 @@ pub struct Toolset(Arc<Inner>);
 #[derive(Clone, Default)]
 struct Inner {
     tools: Vec<Tool>,
-    positions: HashMap<String, usize>,
+    positions: FnvHashMap<String, usize>,
     duplicate: Option<String>,
 }
 

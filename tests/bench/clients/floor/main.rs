@@ -48,12 +48,17 @@ async fn converse(client: reqwest::Client, url: String, opening: Arc<str>) -> Re
     let mut history = opening.to_string();
     loop {
         let request = client.post(&url).header("content-type", "application/json");
-        let mut response = request.body([&history, "]}"].concat()).send().await?.error_for_status()?;
-        let (mut unread, mut text, mut arguments, mut wanted) = (Vec::new(), String::new(), String::new(), None);
+        let mut response =
+            request.body([&history, "]}"].concat()).send().await?.error_for_status()?;
+        let (mut unread, mut text, mut arguments, mut wanted) =
+            (Vec::new(), String::new(), String::new(), None);
         while let Some(chunk) = response.chunk().await? {
             unread.extend_from_slice(&chunk);
             let complete = memmem::rfind(&unread, b"\n").map_or(0, |end| end + 1);
-            for data in str::from_utf8(&unread[..complete])?.lines().filter_map(|line| line.strip_prefix("data: ")) {
+            for data in str::from_utf8(&unread[..complete])?
+                .lines()
+                .filter_map(|line| line.strip_prefix("data: "))
+            {
                 let event: Event<'_> = serde_json::from_str(data)?;
                 let delta = event.delta.unwrap_or_default();
                 text += &delta.text;

@@ -18,7 +18,8 @@ async fn converse(client: Client, target: ServiceTarget, tools: Vec<Tool>) -> Re
     let options = ChatOptions::default().with_capture_content(true).with_capture_tool_calls(true);
     let mut request = ChatRequest::from_user(PROMPT).with_tools(tools);
     loop {
-        let mut response = client.exec_chat_stream(target.clone(), request.clone(), Some(&options)).await?;
+        let mut response =
+            client.exec_chat_stream(target.clone(), request.clone(), Some(&options)).await?;
         let mut content = None;
         while let Some(event) = response.stream.try_next().await? {
             if let ChatStreamEvent::End(end) = event {
@@ -28,8 +29,12 @@ async fn converse(client: Client, target: ServiceTarget, tools: Vec<Tool>) -> Re
         let content = content.context("no content")?;
         let mut results = Vec::new();
         for call in content.tool_calls() {
-            let LookUp { query, limit, exact } = serde::Deserialize::deserialize(&call.fn_arguments)?;
-            results.push(ToolResponse::new(call.call_id.clone(), workload::look_up(&query, limit, exact).await));
+            let LookUp { query, limit, exact } =
+                serde::Deserialize::deserialize(&call.fn_arguments)?;
+            results.push(ToolResponse::new(
+                call.call_id.clone(),
+                workload::look_up(&query, limit, exact).await,
+            ));
         }
         if results.is_empty() {
             return Ok(());
@@ -47,12 +52,17 @@ async fn client(job: Job) -> Result<Report> {
     let endpoint = Endpoint::from_owned(format!("{}/v1/", job.url));
     let target = ServiceTarget { model, endpoint, auth: AuthData::from_single("no-key") };
     let look_up = |index| {
-        let tool = Tool::new(format!("t{index:02}")).with_description("Look up records of one kind.");
+        let tool =
+            Tool::new(format!("t{index:02}")).with_description("Look up records of one kind.");
         tool.with_schema(schema_for!(LookUp).into())
     };
     let tools: Vec<_> = match job.task {
         Task::Definition => {
-            vec![Tool::new("search").with_description("Search customers.").with_schema(schema_for!(Search).into())]
+            vec![
+                Tool::new("search")
+                    .with_description("Search customers.")
+                    .with_schema(schema_for!(Search).into()),
+            ]
         }
         _ => (0..20).map(look_up).collect(),
     };

@@ -76,9 +76,11 @@ async fn converse(client: Client, prompt: Prompt) -> Result<()> {
 
 async fn client(job: Job) -> Result<Report> {
     if job.task == Task::Dispatch {
-        let names: Vec<_> = hundred::Records.definitions().iter().map(|method| method.name().to_owned()).collect();
+        let names: Vec<_> =
+            hundred::Records.definitions().iter().map(|method| method.name().to_owned()).collect();
         let call = async |name: &str, arguments: &str| {
-            let call = Use::new(name.to_owned(), serde_json::from_str::<serde_json::Value>(arguments)?);
+            let call =
+                Use::new(name.to_owned(), serde_json::from_str::<serde_json::Value>(arguments)?);
             match hundred::Records.call(call).await.content.0.pop() {
                 Some(Block::Text { text, .. }) => Ok(text.to_string()),
                 _ => anyhow::bail!("no text"),
@@ -86,7 +88,11 @@ async fn client(job: Job) -> Result<Report> {
         };
         return workload::dispatches(&job, &names, call).await;
     }
-    let tools = if job.task == Task::Definition { Crm.definitions() } else { twenty::Records.definitions() };
+    let tools = if job.task == Task::Definition {
+        Crm.definitions()
+    } else {
+        twenty::Records.definitions()
+    };
     let prompt = Prompt::default().model(Id::Sonnet46).tools(tools);
     let client = Client::new(std::env::var("ANTHROPIC_API_KEY")?)?.base_url(&job.url)?;
     workload::conversations(&job, || converse(client.clone(), prompt.clone())).await

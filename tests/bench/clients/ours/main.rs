@@ -8,7 +8,9 @@ use serde_json::Value;
 use tool_runtime::catalogue::Catalogue;
 use tool_runtime::hosted::ToolSearch;
 use tool_runtime::provider::reqwest::Certificate;
-use tool_runtime::{Agent, Anthropic, Conversation, Event, OpenAi, PartialArguments, input, mcp, tools};
+use tool_runtime::{
+    Agent, Anthropic, Conversation, Event, OpenAi, PartialArguments, input, mcp, tools,
+};
 use workload::{Job, MODEL, OPENAI_MODEL, PROMPT, Protocol, Report, Task};
 
 #[input]
@@ -28,7 +30,9 @@ fn agent(job: &Job) -> Result<Agent> {
     };
     let mut agent = match job.protocol {
         Protocol::Anthropic => Agent::new(Anthropic::from_env(MODEL)?, tools),
-        Protocol::Chat => Agent::new(OpenAi::compatible(format!("{}/v1", job.url), OPENAI_MODEL)?, tools),
+        Protocol::Chat => {
+            Agent::new(OpenAi::compatible(format!("{}/v1", job.url), OPENAI_MODEL)?, tools)
+        }
         Protocol::Responses => Agent::new(OpenAi::from_env(OPENAI_MODEL)?, tools),
     };
     if let Some(path) = &job.certificate {
@@ -63,7 +67,9 @@ fn lengthened(conversation: &Conversation, turns: usize) -> Result<Conversation>
     let turn = Value::from(&messages[1..3]).to_string();
     let mut longer = vec![messages[0].clone()];
     for index in 0..turns {
-        longer.extend(serde_json::from_str::<Vec<Value>>(&turn.replace("toolu_", &format!("toolu_{index}")))?);
+        longer.extend(serde_json::from_str::<Vec<Value>>(
+            &turn.replace("toolu_", &format!("toolu_{index}")),
+        )?);
     }
     saved["messages"] = longer.into();
     Ok(serde_json::from_value(saved)?)
@@ -93,9 +99,11 @@ async fn client(job: Job) -> Result<Report> {
             .await
         }
         Task::Store => {
-            let conversation = lengthened(agent(&job)?.run(PROMPT).await?.conversation(), job.size)?;
+            let conversation =
+                lengthened(agent(&job)?.run(PROMPT).await?.conversation(), job.size)?;
             workload::measure(async {
-                let loaded: Conversation = serde_json::from_str(&serde_json::to_string(&conversation)?)?;
+                let loaded: Conversation =
+                    serde_json::from_str(&serde_json::to_string(&conversation)?)?;
                 ensure!(loaded.messages().len() == 2 * job.size + 1);
                 Ok(())
             })

@@ -34,7 +34,8 @@ pub fn hundred() -> Toolset {
 
 /// `count` tools, each built anew from its function and given a name of its own.
 pub fn numbered(count: usize) -> Toolset {
-    (0..count / 20).fold(Toolset::new(), |all, group| all.with(twenty().prefixed(&format!("g{group}"))))
+    (0..count / 20)
+        .fold(Toolset::new(), |all, group| all.with(twenty().prefixed(&format!("g{group}"))))
 }
 
 /// The twenty, each adding an image of `bytes` to its text.
@@ -43,9 +44,16 @@ pub fn with_images(bytes: usize) -> Toolset {
     gif.resize(bytes, b';');
     let gif: &[u8] = gif.leak();
     twenty().map(|tool| {
-        Tool::new(tool.name(), tool.description(), tool.schema().clone(), move |call: Call| async move {
-            let text = workload::look_up(call.argument("query")?, call.argument("limit")?, false).await;
-            Ok::<_, ToolError>(Output::new(text).with(Image::new(gif)?))
-        })
+        Tool::new(
+            tool.name(),
+            tool.description(),
+            tool.schema().clone(),
+            move |call: Call| async move {
+                let text =
+                    workload::look_up(call.argument("query")?, call.argument("limit")?, false)
+                        .await;
+                Ok::<_, ToolError>(Output::new(text).with(Image::new(gif)?))
+            },
+        )
     })
 }

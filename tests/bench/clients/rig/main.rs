@@ -36,7 +36,9 @@ async fn client(job: Job) -> Result<Report> {
             ($($name:ident)*) => { [$(tools.add_tool(pastey::paste!($name::[<$name:upper>]))),*] };
         }
         let names = workload::hundred!(add);
-        let call = async |name: &str, arguments: &str| Ok(tools.execute(name, arguments, &mut context).await.output().render());
+        let call = async |name: &str, arguments: &str| {
+            Ok(tools.execute(name, arguments, &mut context).await.output().render())
+        };
         return workload::dispatches(&job, &names, call).await;
     }
 

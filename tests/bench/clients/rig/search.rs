@@ -21,4 +21,6 @@ pub async fn search(
     limit: Option<u32>,
     /// Further conditions.
     filter: Option<Filter>,
-) -> Result<String, rig::tool::ToolExecutionError> { Ok(query) }
+) -> Result<String, rig::tool::ToolExecutionError> {
+    Ok(query)
+}

@@ -50,12 +50,17 @@ async fn dispatch(job: &Job, records: Records) -> Result<Report> {
     let (transport, _other_end) = tokio::io::duplex(64);
     let service = serve_directly(records.clone(), transport, None);
     let context = RequestContext::new(RequestId::Number(1), service.peer().clone());
-    let names: Vec<_> = records.router.list_all().iter().map(|tool| tool.name.to_string()).collect();
+    let names: Vec<_> =
+        records.router.list_all().iter().map(|tool| tool.name.to_string()).collect();
     let call = async |name: &str, arguments: &str| {
-        let request = CallToolRequestParams::new(name.to_owned()).with_arguments(serde_json::from_str(arguments)?);
-        let response = records.router.call(ToolCallContext::new(&records, request, context.clone())).await?;
+        let request = CallToolRequestParams::new(name.to_owned())
+            .with_arguments(serde_json::from_str(arguments)?);
+        let response =
+            records.router.call(ToolCallContext::new(&records, request, context.clone())).await?;
         let CallToolResponse::Complete(mut result) = response else { bail!("not complete") };
-        let ContentBlock::Text(text) = result.content.pop().context("no content")? else { bail!("no text") };
+        let ContentBlock::Text(text) = result.content.pop().context("no content")? else {
+            bail!("no text")
+        };
         Ok(text.text)
     };
     workload::dispatches(job, &names, call).await

@@ -20,7 +20,14 @@ pub struct Reply {
 
 impl Reply {
     pub fn new(protocol: Protocol, turn: usize) -> Self {
-        let mut reply = Self { due: Duration::ZERO, protocol, turn, events: Vec::new(), items: Vec::new(), calls: 0 };
+        let mut reply = Self {
+            due: Duration::ZERO,
+            protocol,
+            turn,
+            events: Vec::new(),
+            items: Vec::new(),
+            calls: 0,
+        };
         match protocol {
             Protocol::Anthropic => reply.event("message_start", json!({"message": {
                 "id": format!("msg_{turn:024}"), "type": "message", "role": "assistant", "model": MODEL, "content": [],
@@ -39,18 +46,24 @@ impl Reply {
         match self.protocol {
             Protocol::Anthropic => {
                 self.block(json!({"type": "text", "text": ""}), |reply| {
-                    reply.deltas(text, delta_bytes, |reply| reply.block_delta("text_delta", "text"));
+                    reply
+                        .deltas(text, delta_bytes, |reply| reply.block_delta("text_delta", "text"));
                 });
             }
-            Protocol::Chat => self.deltas(text, delta_bytes, |reply| reply.chunk(json!({"content": "@"}), None)),
+            Protocol::Chat => {
+                self.deltas(text, delta_bytes, |reply| reply.chunk(json!({"content": "@"}), None))
+            }
             Protocol::Responses => {
                 let at = |mut fields: Value| {
-                    (fields["item_id"], fields["output_index"], fields["content_index"]) = (json!(id), json!(index), json!(0));
+                    (fields["item_id"], fields["output_index"], fields["content_index"]) =
+                        (json!(id), json!(index), json!(0));
                     fields
                 };
                 self.item("added", message("in_progress", json!([])));
                 self.event("response.content_part.added", at(json!({"part": part("")})));
-                self.deltas(text, delta_bytes, |reply| reply.event("response.output_text.delta", at(json!({"delta": "@"}))));
+                self.deltas(text, delta_bytes, |reply| {
+                    reply.event("response.output_text.delta", at(json!({"delta": "@"})))
+                });
                 self.event("response.output_text.done", at(json!({"text": text})));
                 self.event("response.content_part.done", at(json!({"part": part(text)})));
                 self.item("done", message("completed", json!([part(text)])));
@@ -62,33 +75,46 @@ impl Reply {
         let (index, position) = (self.items.len(), self.calls);
         let id = format!("toolu_{:022}{position:02}", self.turn);
         self.calls += 1;
-        let deltas = |reply: &mut Self, event: &dyn Fn(&mut Self)| reply.deltas(arguments, ARGUMENT_DELTA_BYTES, event);
+        let deltas = |reply: &mut Self, event: &dyn Fn(&mut Self)| {
+            reply.deltas(arguments, ARGUMENT_DELTA_BYTES, event)
+        };
         match self.protocol {
-            Protocol::Anthropic => self.block(json!({"type": "tool_use", "id": id, "name": name, "input": {}}), |reply| {
-                deltas(reply, &|reply| reply.block_delta("input_json_delta", "partial_json"));
-            }),
+            Protocol::Anthropic => self.block(
+                json!({"type": "tool_use", "id": id, "name": name, "input": {}}),
+                |reply| {
+                    deltas(reply, &|reply| reply.block_delta("input_json_delta", "partial_json"));
+                },
+            ),
             Protocol::Chat => {
                 let function = json!({"name": name, "arguments": ""});
                 self.chunk(json!({"tool_calls": [{"index": position, "id": id, "type": "function", "function": function}]}), None);
-                deltas(self, &|reply| reply.chunk(json!({"tool_calls": [{"index": position, "function": {"arguments": "@"}}]}), None));
+                deltas(self, &|reply| {
+                    reply.chunk(json!({"tool_calls": [{"index": position, "function": {"arguments": "@"}}]}), None)
+                });
             }
             Protocol::Responses => {
                 let item_id = format!("fc_{id}");
-                let item = |status, arguments| {
-                    json!({"type": "function_call", "id": item_id, "call_id": id, "name": name, "arguments": arguments, "status": status})
-                };
+                let item = |status, arguments| json!({"type": "function_call", "id": item_id, "call_id": id, "name": name, "arguments": arguments, "status": status});
                 self.item("added", item("in_progress", ""));
                 let delta = json!({"item_id": item_id, "output_index": index, "delta": "@"});
-                deltas(self, &|reply| reply.event("response.function_call_arguments.delta", delta.clone()));
-                self.event("response.function_call_arguments.done", json!({"item_id": item_id, "output_index": index, "arguments": arguments}));
+                deltas(self, &|reply| {
+                    reply.event("response.function_call_arguments.delta", delta.clone())
+                });
+                self.event(
+                    "response.function_call_arguments.done",
+                    json!({"item_id": item_id, "output_index": index, "arguments": arguments}),
+                );
                 self.item("done", item("completed", arguments));
             }
         }
     }
 
     pub fn tool_search(&mut self, found: &[String]) {
-        let references = Value::from_iter(found.iter().map(|name| json!({"type": "tool_reference", "tool_name": name})));
-        let content = json!({"type": "tool_search_tool_search_result", "tool_references": references});
+        let references = Value::from_iter(
+            found.iter().map(|name| json!({"type": "tool_reference", "tool_name": name})),
+        );
+        let content =
+            json!({"type": "tool_search_tool_search_result", "tool_references": references});
         let input = json!({"query": "records"});
         self.block(json!({"type": "server_tool_use", "id": "srvtoolu_1", "name": "tool_search_tool_bm25", "input": input}), |_| {});
         self.block(json!({"type": "tool_search_tool_result", "tool_use_id": "srvtoolu_1", "content": content}), |_| {});
@@ -99,14 +125,19 @@ impl Reply {
         match self.protocol {
             Protocol::Anthropic => {
                 let delta = json!({"stop_reason": if has_calls { "tool_use" } else { "end_turn" }, "stop_sequence": null});
-                self.event("message_delta", json!({"delta": delta, "usage": {"output_tokens": 220}}));
+                self.event(
+                    "message_delta",
+                    json!({"delta": delta, "usage": {"output_tokens": 220}}),
+                );
                 self.event("message_stop", json!({}));
             }
             Protocol::Chat => {
                 self.chunk(json!({}), Some(if has_calls { "tool_calls" } else { "stop" }));
                 self.events.push((self.due, "data: [DONE]\n\n".into()));
             }
-            Protocol::Responses => self.event("response.completed", json!({"response": self.response("completed")})),
+            Protocol::Responses => {
+                self.event("response.completed", json!({"response": self.response("completed")}))
+            }
         }
         self.events
     }
@@ -117,7 +148,8 @@ impl Reply {
         let (due, pattern) = self.events.pop().expect("an event was added");
         let (before, after) = pattern.split_once(r#""@""#).expect("it has a gap");
         for piece in text.as_bytes().chunks(bytes) {
-            let piece = Value::from(str::from_utf8(piece).expect("pieces end between characters")).to_string();
+            let piece = Value::from(str::from_utf8(piece).expect("pieces end between characters"))
+                .to_string();
             self.events.push((due, [before, &piece, after].concat()));
         }
     }
@@ -129,7 +161,10 @@ impl Reply {
         }
         let fields = fields.to_string();
         let comma = if fields == "{}" { "" } else { "," };
-        self.events.push((self.due, format!("event: {kind}\ndata: {{\"type\":\"{kind}\"{comma}{}\n\n", &fields[1..])));
+        self.events.push((
+            self.due,
+            format!("event: {kind}\ndata: {{\"type\":\"{kind}\"{comma}{}\n\n", &fields[1..]),
+        ));
     }
 
     fn block(&mut self, block: Value, deltas: impl FnOnce(&mut Self)) {
@@ -142,7 +177,9 @@ impl Reply {
 
     fn block_delta(&mut self, kind: &str, field: &str) {
         let index = self.items.len();
-        let data = format!(r#"{{"type":"content_block_delta","index":{index},"delta":{{"type":"{kind}","{field}":"@"}}}}"#);
+        let data = format!(
+            r#"{{"type":"content_block_delta","index":{index},"delta":{{"type":"{kind}","{field}":"@"}}}}"#
+        );
         self.events.push((self.due, format!("event: content_block_delta\ndata: {data}\n\n")));
     }
 
@@ -152,13 +189,17 @@ impl Reply {
             "choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}],
         });
         if finish_reason.is_some() {
-            chunk["usage"] = json!({"prompt_tokens": 100, "completion_tokens": 220, "total_tokens": 320});
+            chunk["usage"] =
+                json!({"prompt_tokens": 100, "completion_tokens": 220, "total_tokens": 320});
         }
         self.events.push((self.due, format!("data: {chunk}\n\n")));
     }
 
     fn item(&mut self, stage: &str, item: Value) {
-        self.event(&format!("response.output_item.{stage}"), json!({"output_index": self.items.len(), "item": item}));
+        self.event(
+            &format!("response.output_item.{stage}"),
+            json!({"output_index": self.items.len(), "item": item}),
+        );
         self.items.extend((stage == "done").then_some(item));
     }
 

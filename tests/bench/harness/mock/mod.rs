@@ -94,7 +94,8 @@ impl Mock {
 
         let piece = if script.other_scripts { "של雪 " } else { "word " };
         let query = "q".repeat(script.argument_bytes.max(10));
-        let model = Arc::new(Model { script, piece, query, names: OnceLock::new(), log: Mutex::default() });
+        let model =
+            Arc::new(Model { script, piece, query, names: OnceLock::new(), log: Mutex::default() });
         let (mut tasks, served) = (JoinSet::new(), model.clone());
         tasks.spawn(async move {
             while let Ok((stream, _)) = listener.accept().await {
@@ -124,7 +125,10 @@ fn self_signed() -> Result<(TlsAcceptor, PathBuf)> {
     std::fs::write(&path, key.cert.pem())?;
     let private = key.signing_key.serialize_der().try_into().map_err(anyhow::Error::msg)?;
     let builder = ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into());
-    let mut config = builder.with_safe_default_protocol_versions()?.with_no_client_auth().with_single_cert(vec![key.cert.der().clone()], private)?;
+    let mut config = builder
+        .with_safe_default_protocol_versions()?
+        .with_no_client_auth()
+        .with_single_cert(vec![key.cert.der().clone()], private)?;
     config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
     Ok((Arc::new(config).into(), path))
 }
@@ -153,7 +157,9 @@ impl Model {
             }
         };
         let server = auto::Builder::new(TokioExecutor::new());
-        let _ = server.serve_connection(TokioIo::new(stream), hyper::service::service_fn(respond)).await;
+        let _ = server
+            .serve_connection(TokioIo::new(stream), hyper::service::service_fn(respond))
+            .await;
     }
 
     /// The writes of the response, each with the time at which it is due.
@@ -168,12 +174,17 @@ impl Model {
         drop(log);
 
         let mut reply = Reply::new(script.protocol, turn);
-        let call = |query: &str| json!({"query": query, "limit": RESULT_BYTES, "exact": script.other_scripts}).to_string();
+        let call = |query: &str| {
+            json!({"query": query, "limit": RESULT_BYTES, "exact": script.other_scripts})
+                .to_string()
+        };
         if script.tool_search && turn == 0 {
             reply.tool_search(&names[..5]);
         }
         if is_last && script.answer_items > 0 {
-            let items = Value::from_iter((0..script.answer_items).map(|id| json!({"id": id, "name": "pump"})));
+            let items = Value::from_iter(
+                (0..script.answer_items).map(|id| json!({"id": id, "name": "pump"})),
+            );
             reply.text(&json!({"value": items}).to_string(), 20);
         } else {
             reply.text(&self.piece.repeat(TEXT_DELTAS), self.piece.len());
@@ -203,8 +214,12 @@ impl Model {
 
         let turn = count(&self.piece.repeat(TEXT_DELTAS));
         let calls = turn * if script.slow_calls { SLEEPS.len() } else { 1 };
-        let results = count(&workload::result(self.query.len(), RESULT_BYTES, script.other_scripts));
-        ensure!(results == calls && count("[found ") == calls, "{results} whole results for {calls} calls");
+        let results =
+            count(&workload::result(self.query.len(), RESULT_BYTES, script.other_scripts));
+        ensure!(
+            results == calls && count("[found ") == calls,
+            "{results} whole results for {calls} calls"
+        );
         ensure!(script.slow_calls || count(&self.query) == calls, "arguments were not sent back");
         ensure!(body.len() > turn * script.image_bytes * 4 / 3, "images were not sent");
         let mut log = self.log.lock().unwrap();
@@ -215,7 +230,11 @@ impl Model {
 
 fn tool_names(body: &[u8]) -> Vec<String> {
     let body: Value = serde_json::from_slice(body).unwrap_or_default();
-    let tools = body["tools"].as_array().into_iter().flatten().map(|tool| tool.get("function").unwrap_or(tool));
+    let tools = body["tools"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(|tool| tool.get("function").unwrap_or(tool));
     let own = tools.filter(|tool| tool["description"].is_string());
     own.filter_map(|tool| Some(tool["name"].as_str()?.to_owned())).collect()
 }

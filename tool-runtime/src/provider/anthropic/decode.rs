@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::state::{CONTAINER, FOUND, SUMMARY};
+use super::state::{CONTAINER, CONTAINER_EXPIRY, FOUND, SUMMARY};
+use super::streak::{Piece, Streak};
 use super::{count, errors, hosted, usage};
 use crate::conversation::{ApiError, ApiErrorKind, Block, Stop, Turn, Usage};
 use crate::provider::{Decoder, Delta, State, Tally};
@@ -24,6 +25,7 @@ pub(super) struct Reply {
     usage: Usage,
     compaction: Usage,
     tally: Tally,
+    streak: Option<Streak>,
     complete: bool,
 }
 
@@ -80,6 +82,10 @@ struct Change<'a> {
 
 impl Decoder for Reply {
     fn event(&mut self, data: &str, listener: Listener<'_>) -> Result<bool, ApiError> {
+        if let Some((index, kind, text)) = self.streak.as_ref().and_then(|streak| streak.read(data))
+        {
+            return self.append(index, kind, &text, listener).map(|()| false);
+        }
         let event: Event<'_> = match serde_json::from_str(data) {
             Ok(event) => event,
             Err(error) => return unreadable(data, error).map(|()| false),
@@ -157,8 +163,10 @@ impl Reply {
         if let Some(reason) = change.stop_reason {
             self.stop = Some(stop(reason, change.stop_details.as_deref().unwrap_or(&Value::Null)));
         }
-        if let Some(id) = change.container.as_ref().and_then(|container| container.get("id")) {
-            self.state.insert(CONTAINER.into(), id.clone());
+        if let Some(container) = change.container.filter(|container| container.get("id").is_some())
+        {
+            self.state.insert(CONTAINER.into(), container["id"].clone());
+            self.state.insert(CONTAINER_EXPIRY.into(), container["expires_at"].clone());
         }
         if let Some(reported) = reported {
             usage::update(&mut self.usage, reported);
@@ -175,7 +183,8 @@ impl Reply {
         };
         match block.string("type").ok_or_else(|| malformed("a block has no type"))?.as_str() {
             "tool_use" => {
-                let name = block.string("name").ok_or_else(|| malformed("a call has no name"))?;
+                let name = block.string("name").filter(|name| !name.is_empty());
+                let name = name.ok_or_else(|| malformed("a call has no name"))?;
                 let name = block
                     .string("toolset_name")
                     .map_or(name.clone(), |set| format!("{set}_{name}"));
@@ -226,32 +235,15 @@ impl Reply {
         change: Change<'_>,
         listener: Listener<'_>,
     ) -> Result<(), ApiError> {
-        let block = self
-            .blocks
-            .get_mut(&index)
-            .ok_or_else(|| malformed(format!("block {index} never began")))?;
-        let text = &*change.text;
-        self.tally.add_bytes(text.len())?;
+        if let Some(piece) = Piece::named(&change.kind) {
+            self.streak = Some(Streak::new(index, piece));
+            return self.append(index, piece, &change.text, listener);
+        }
+        let block = self.blocks.get_mut(&index).ok_or_else(|| never_began(index))?;
         let mut own =
             |raw: &RawValue| self.tally.add_bytes(raw.get().len()).map(|()| raw.to_owned());
         let mut replaced = [None, None, None];
         match &*change.kind {
-            "text_delta" | "thinking_delta" | "input_json_delta" if text.is_empty() => {}
-            "text_delta" => {
-                block.streamed.get_or_insert(("text", String::new())).1.push_str(text);
-                listener(Delta::Text(text));
-            }
-            "thinking_delta" => {
-                block.streamed.get_or_insert(("thinking", String::new())).1.push_str(text);
-                listener(Delta::Thinking(text));
-            }
-            "input_json_delta" => {
-                block.input.push_str(text);
-                block
-                    .call
-                    .iter()
-                    .for_each(|(id, _)| listener(Delta::CallArguments { id, fragment: text }));
-            }
             "citations_delta" => block.citations.extend(change.citation.map(&mut own).transpose()?),
             "signature_delta" | "compaction_delta" => {
                 replaced = [change.signature, change.content, change.encrypted_content]
@@ -263,6 +255,39 @@ impl Reply {
         {
             if let Some(value) = value {
                 block.fields.insert(field.into(), own(value)?);
+            }
+        }
+        Ok(())
+    }
+
+    fn append(
+        &mut self,
+        index: usize,
+        piece: Piece,
+        text: &str,
+        listener: Listener<'_>,
+    ) -> Result<(), ApiError> {
+        let block = self.blocks.get_mut(&index).ok_or_else(|| never_began(index))?;
+        self.tally.add_bytes(text.len())?;
+        match piece {
+            _ if text.is_empty() => {}
+            Piece::Arguments => {
+                block.input.push_str(text);
+                if let Some((id, _)) = &block.call {
+                    listener(Delta::CallArguments { id, fragment: text });
+                }
+            }
+            Piece::Text | Piece::Thinking => {
+                block
+                    .streamed
+                    .get_or_insert_with(|| (piece.field(), String::new()))
+                    .1
+                    .push_str(text);
+                listener(if piece == Piece::Text {
+                    Delta::Text(text)
+                } else {
+                    Delta::Thinking(text)
+                });
             }
         }
         Ok(())
@@ -342,6 +367,10 @@ fn unreadable(data: &str, error: serde_json::Error) -> Result<(), ApiError> {
         _ if event.get("error").is_some() => Err(errors::parse(200, data)),
         _ => Ok(()),
     }
+}
+
+fn never_began(index: usize) -> ApiError {
+    malformed(format!("block {index} never began"))
 }
 
 fn malformed(why: impl ToString) -> ApiError {

@@ -9,6 +9,7 @@ mod errors;
 mod hosted;
 mod models;
 mod state;
+mod streak;
 mod thread;
 mod tools;
 mod usage;

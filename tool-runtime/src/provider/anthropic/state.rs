@@ -1,5 +1,7 @@
 //! What a conversation carries from one request to the next, beside its messages.
 
+use std::time::SystemTime;
+
 use serde_json::Value;
 
 use crate::conversation::{ApiError, ApiErrorKind, Declaration, Part, Role};
@@ -7,6 +9,8 @@ use crate::provider::{Request, State};
 
 /// The id of the sandbox.
 pub(super) const CONTAINER: &str = "container";
+/// When the sandbox expires, if the server has said.
+pub(super) const CONTAINER_EXPIRY: &str = "container_expiry";
 /// Present once the history has a compaction block.
 pub(super) const SUMMARY: &str = "summary";
 /// A [`Thread`](super::thread::Thread), or `false` once the server has refused to hold one.
@@ -34,7 +38,7 @@ pub(super) fn recover(request: &Request<'_>, error: &ApiError, threads: bool) ->
     // An expired container can also come back as a bare 500 that no retry cures. One that is in
     // use has not expired, and its files are not given up for a passing fault.
     let blames_container = is_refusal && error.message.to_lowercase().contains(CONTAINER)
-        || error.status == Some(500) && ends_with_prompt(request);
+        || error.status == Some(500) && ends_with_prompt(request) && may_have_expired(&state);
     if threads && error.code.as_deref() == Some("thread_unsupported_request") {
         tracing::warn!(error = %error, "going on without a thread");
         state.insert(THREAD.into(), false.into());
@@ -48,6 +52,12 @@ pub(super) fn recover(request: &Request<'_>, error: &ApiError, threads: bool) ->
         tracing::warn!(error = %error, "asking for a new container, without the old one's files");
     }
     (state != *request.state).then_some(state)
+}
+
+fn may_have_expired(state: &State) -> bool {
+    let expiry = state.get(CONTAINER_EXPIRY).and_then(Value::as_str);
+    let expiry = expiry.and_then(|time| humantime::parse_rfc3339(time).ok());
+    expiry.is_none_or(|expiry| expiry <= SystemTime::now())
 }
 
 fn ends_with_prompt(request: &Request<'_>) -> bool {
