@@ -1,13 +1,10 @@
-//! Long runs and large content, and what enters the history.
+//! Long runs and large content.
 
-use std::fs;
-
-use tool_runtime::temporal::temporalio_client::Client;
-use tool_runtime::temporal::{Directory, Error, Temporal};
+use futures_util::future::join_all;
 use tool_runtime::testing::{Script, Turn, call, say};
-use tool_runtime::{Agent, Anthropic, Conversation, Decision, Image, Prompt, json, tool, tools};
+use tool_runtime::{Conversation, Decision, Image, Message, Prompt, json, tool, tools};
 
-use crate::support::{History, MODEL, Site, run_error, tools, with};
+use crate::support::{History, Site, tools, with};
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 #[ignore = "run tests/temporal.sh"]
@@ -83,51 +80,26 @@ async fn megabytes_of_images_and_results_cross_a_continue_as_new_whole() {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 #[ignore = "run tests/temporal.sh"]
-async fn keys_and_headers_enter_neither_the_history_nor_the_store() {
-    const SECRETS: [&str; 2] = ["sk-ant-very-secret", "also-very-secret"];
-    let quoting = Turn::error(401, format!("neither {} nor {} is valid", SECRETS[0], SECRETS[1]));
-    let site = Site::new([call("charge", json!({ "order": "visible-order" })), quoting]).await;
-    let provider = Anthropic::new(MODEL, SECRETS[0]).base_url(site.model.url());
-    let agent = Agent::new(provider, tools::toolset()).context(site.ledger.clone());
-    let id = site.id("secret");
-    let ending = with(site.temporal.worker(agent.header("x-token", SECRETS[1])), async {
-        site.temporal.start(&id, "Go.").await?.reply().await
-    });
-    assert_eq!(run_error(ending.await).api().unwrap().status, Some(401));
-
-    let request = &site.model.requests()[0];
-    assert_eq!([request.header("x-api-key"), request.header("x-token")], SECRETS.map(Some));
-    let history = History::all(&id).await.remove(0);
-    let stored = String::from_utf8_lossy(&site.stored_bytes(&id)).into_owned();
-    assert!(history.contains("visible-order") && history.contains("neither"));
-    assert!(stored.contains("visible-order"));
-    assert!(!history.contains("very-secret") && !stored.contains("very-secret"));
-}
-
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-#[ignore = "run tests/temporal.sh"]
-async fn a_damaged_or_missing_object_is_an_error_and_never_a_shorter_history() {
+async fn no_update_is_lost_or_doubled_while_the_workflow_continues_as_new() {
     let site = Site::new([call("refund", json!({ "order": "a" })), say("Done.")]).await;
-    let id = site.id("damaged");
-    with(site.worker(), async {
+    let (id, texts) = (site.id("busy"), Vec::from_iter((0..600).map(|n| format!("{n:03}"))));
+    let reply = with(site.worker(), async {
         let run = site.temporal.start(&id, "Go.").await.unwrap();
-        run.decide(&run.next_pending().await.unwrap().unwrap(), Decision::Approve).await.unwrap();
-        run.reply().await.unwrap();
+        let call = run.next_pending().await.unwrap().unwrap();
+        let send = async |texts: &[String]| {
+            for text in texts {
+                assert!(run.add_message(text).await.unwrap());
+            }
+        };
+        join_all(texts.chunks(300).map(send)).await;
+        run.decide(&call, Decision::Approve).await.unwrap();
+        run.reply().await.unwrap()
     })
     .await;
 
-    let client: Client = History::client().await;
-    let read_afresh = async || {
-        let temporal = Temporal::new(client.clone(), "unused", Directory::new(site.store()));
-        temporal.execution(&id).reply().await
-    };
-    assert_eq!(read_afresh().await.unwrap().conversation().messages().len(), 4);
-    for file in site.stored_files(&id) {
-        let bytes = fs::read(&file).unwrap();
-        fs::write(&file, &bytes[..bytes.len() - 1]).unwrap();
-        assert!(matches!(read_afresh().await, Err(Error::Store(why)) if why.contains("damaged")));
-        fs::remove_file(&file).unwrap();
-        assert!(matches!(read_afresh().await, Err(Error::Store(why)) if why.contains(&id)));
-        fs::write(&file, bytes).unwrap();
-    }
+    let mut added = Vec::from_iter(reply.conversation().messages()[3..].iter().map(Message::text));
+    assert_eq!(added.pop().unwrap(), "Done.");
+    added.sort();
+    assert_eq!(added, texts);
+    assert!(History::all(&id).await.len() >= 2);
 }

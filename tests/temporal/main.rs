@@ -5,5 +5,6 @@ mod crashes;
 mod limits;
 mod runs;
 mod setup;
+mod storage;
 mod support;
 mod throughput;

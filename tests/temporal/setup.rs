@@ -1,11 +1,12 @@
-//! What is refused at start-up, and the store.
+//! What is refused at start-up.
 
 use std::time::Duration;
 
-use tool_runtime::temporal::{Directory, Error, Store};
-use tool_runtime::{Agent, Decision};
+use tool_runtime::temporal::Error;
+use tool_runtime::testing::{Script, call};
+use tool_runtime::{Agent, Decision, json};
 
-use crate::support::{MODEL, Site, guarded, run_error, tools, with};
+use crate::support::{History, MODEL, Site, guarded, run_error, tools, with};
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 #[ignore = "run tests/temporal.sh"]
@@ -35,16 +36,14 @@ async fn options_that_cannot_carry_over_are_refused_by_name() {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 #[ignore = "run tests/temporal.sh"]
-async fn a_directory_creates_a_key_once_and_stays_in_its_folder() {
-    let folder = tempfile::tempdir().unwrap();
-    let store = Directory::new(folder.path().join("store"));
-    let contents: Vec<_> = (0..16).map(|number| [number; 1_000]).collect();
-    let attempts = contents.iter().map(|bytes| store.create("a/b", bytes));
-    let won = futures_util::future::try_join_all(attempts).await.unwrap();
-    let winners: Vec<_> = contents.iter().zip(won).filter(|(_, won)| *won).collect();
-    assert_eq!(winners.len(), 1);
-    assert_eq!(store.read("a/b").await.unwrap(), winners[0].0);
-
-    assert!(store.create("../outside", b"x").await.is_err());
-    assert!(!folder.path().join("outside").exists());
+async fn a_hook_that_panics_ends_the_run_without_another_request() {
+    let site = Site::new(Script::from_fn(|_| call("charge", json!({ "order": "a" })))).await;
+    let agent = site.agent().confirm_when(|_| panic!("this test's very-secret panic"));
+    let id = site.id("run");
+    let ending = with(site.temporal.worker(agent), async {
+        site.temporal.start(&id, "Go.").await?.reply().await
+    });
+    assert!(run_error(ending.await).to_string().contains("panicked"));
+    assert_eq!((site.model.requests().len(), site.ledger.entries("charge").len()), (1, 0));
+    assert!(!History::all(&id).await[0].contains("very-secret"));
 }

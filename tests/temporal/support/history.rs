@@ -3,6 +3,9 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tool_runtime::Value;
 use tool_runtime::temporal::temporalio_client::{Client, ClientOptions, WorkflowExecutionInfo};
+use tool_runtime::temporal::temporalio_common::protos::temporal::api::history::v1::{
+    HistoryEvent, history_event::Attributes,
+};
 
 /// The events between two times that a workflow continues as new.
 pub(crate) struct History {
@@ -28,7 +31,7 @@ impl History {
             let mut pieces = Vec::new();
             collect(&json, &mut pieces);
             histories.insert(0, Self { events: events.len(), pieces });
-            run = previous_run(&json[0]).map(str::to_owned);
+            run = previous_run(&events[0]);
             if run.is_none() {
                 return histories;
             }
@@ -44,9 +47,12 @@ impl History {
     }
 }
 
-fn previous_run(started: &Value) -> Option<&str> {
-    let id = &started["workflowExecutionStartedEventAttributes"]["continuedExecutionRunId"];
-    id.as_str()
+fn previous_run(first: &HistoryEvent) -> Option<String> {
+    let Some(Attributes::WorkflowExecutionStartedEventAttributes(started)) = &first.attributes
+    else {
+        panic!("the history begins with {first:?}");
+    };
+    Some(started.continued_execution_run_id.clone()).filter(|id| !id.is_empty())
 }
 
 fn collect(json: &Value, pieces: &mut Vec<Vec<u8>>) {

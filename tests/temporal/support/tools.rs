@@ -54,7 +54,7 @@ async fn fill(
 }
 
 /// Reserve the goods of an order.
-#[tool(idempotent)]
+#[tool(idempotent, timeout = "10m")]
 async fn reserve(
     #[context] ledger: &Ledger,
     #[context] call: &Call,

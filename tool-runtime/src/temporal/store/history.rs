@@ -23,7 +23,7 @@ struct Link {
 }
 
 /// A history, and the key of its last link.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct History {
     key: Option<String>,
     past: Past,
@@ -51,7 +51,7 @@ impl Histories {
         run: &str,
         Shelved { mut state, past: last }: Shelved,
     ) -> Result<(RunState, History), BoxError> {
-        let known = self.cache().remove(run).unwrap_or_default();
+        let known = self.cache().by_run.get(run).cloned().unwrap_or_default();
         let (mut next, mut chapters) = (Some(last.clone()), Vec::new());
         while let Some(key) = next.as_ref().filter(|_| next != known.key) {
             let link: Link = self.shelf.take(key).await?;
@@ -61,7 +61,9 @@ impl Histories {
         let mut past = if next.is_some() { known.past } else { Past::default() };
         chapters.into_iter().rev().for_each(|chapter| past.add(chapter));
         state.machine.restore(&past);
-        Ok((state, History { key: Some(last), past }))
+        let history = History { key: Some(last), past };
+        self.cache().insert(run, history.clone());
+        Ok((state, history))
     }
 
     /// Stores what the run has added to `history`.
@@ -84,12 +86,8 @@ impl Histories {
 }
 
 impl Cache {
-    fn remove(&mut self, run: &str) -> Option<History> {
-        self.by_run.pop(run).inspect(|history| self.bytes -= history.past.bytes())
-    }
-
     fn insert(&mut self, run: &str, history: History) {
-        self.remove(run);
+        self.bytes -= self.by_run.peek(run).map_or(0, |replaced| replaced.past.bytes());
         self.bytes += history.past.bytes();
         self.by_run.put(run.to_owned(), history);
         while (self.bytes > MAX_CACHED_BYTES || self.by_run.len() > MAX_CACHED_RUNS)

@@ -13,7 +13,7 @@ pub(super) use history::Histories;
 pub(super) use parcel::Parcel;
 pub(super) use shelf::{MAX_INLINE_BYTES, Shelf};
 
-type BoxError = Box<dyn Error + Send + Sync>;
+pub(super) type BoxError = Box<dyn Error + Send + Sync>;
 
 /// Durable storage that all workers and clients share, such as a bucket or a table.
 ///

@@ -1,9 +1,11 @@
 //! The steps that do I/O, each on whichever worker takes it.
 
 use std::collections::BTreeMap;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use temporalio_macros::activities;
 use temporalio_sdk::ApplicationFailure;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
@@ -12,7 +14,7 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::agent::Agent;
 use crate::agent::remote::Steps;
 use crate::conversation::ErrorKind;
-use crate::temporal::store::{Histories, MAX_INLINE_BYTES, Parcel, Shelf};
+use crate::temporal::store::{BoxError, Histories, MAX_INLINE_BYTES, Parcel, Shelf};
 use crate::temporal::wire::{Called, Input, Job, Reviewed, Settings, Shelved};
 use crate::tool::ToolError;
 
@@ -38,15 +40,20 @@ impl Activities {
     #[activity(name = "tool-runtime.prepare")]
     pub(crate) async fn prepare(
         self: Arc<Self>,
-        _ctx: ActivityContext,
-        parcel: Parcel<Input>,
+        ctx: ActivityContext,
+        parcel: Parcel<(Input, Shelved)>,
     ) -> Result<Reported<Settings>, ActivityError> {
-        let settings = self.steps_for(&parcel.value).and_then(|steps| {
+        let Parcel { run, value: (input, shelved) } = parcel;
+        let settings = self.step(&ctx, &input, async |steps| {
             steps.verify_run()?;
+            // The run has only just been stored, so this is no outage to wait out.
+            self.histories.restore(&run, shelved).await.map_err(|error| {
+                ErrorKind::Store(format!("{error}; workers and clients need the same store"))
+            })?;
             let ((budget, max_time), routes) = (steps.limits(), self.routes.clone());
             Ok(Settings { budget, max_time, heartbeat_timeout: self.heartbeat_timeout, routes })
         });
-        Ok(Parcel::new(&parcel.run, settings))
+        Ok(Parcel::new(&run, settings.await?))
     }
 
     #[activity(name = "tool-runtime.ask")]
@@ -56,17 +63,13 @@ impl Activities {
         parcel: Parcel<(Input, Shelved)>,
     ) -> Result<Reported<Shelved>, ActivityError> {
         let Parcel { run, value: (input, shelved) } = parcel;
-        let steps = match self.steps_for(&input) {
-            Ok(steps) => steps,
-            Err(why) => return Ok(Parcel::new(&run, Err(why))),
+        let turn =
+            self.step(&ctx, &input, async |steps| Ok(self.turn(&steps, &run, shelved).await));
+        let shelved = match turn.await? {
+            Ok(stored) => Ok(stored.map_err(ApplicationFailure::new)?),
+            Err(why) => Err(why),
         };
-        let turn = async {
-            let (mut state, history) = self.histories.restore(&run, shelved).await?;
-            steps.ask(&mut state).await;
-            self.histories.shelve(&run, state, history).await
-        };
-        let shelved = with_heartbeats(&ctx, turn).await?.map_err(ApplicationFailure::new)?;
-        Ok(Parcel::new(&run, Ok(shelved)))
+        Ok(Parcel::new(&run, shelved))
     }
 
     #[activity(name = "tool-runtime.review")]
@@ -76,8 +79,8 @@ impl Activities {
         parcel: Parcel<Job>,
     ) -> Result<Reported<Reviewed>, ActivityError> {
         let Job { input, conversation, call, .. } = &parcel.value;
-        let review = async { self.steps_for(input)?.review(conversation, call).await };
-        Ok(Parcel::new(&parcel.run, with_heartbeats(&ctx, review).await?.map(Reviewed::from)))
+        let review = self.step(&ctx, input, async |steps| steps.review(conversation, call).await);
+        Ok(Parcel::new(&parcel.run, review.await?.map(Reviewed::from)))
     }
 
     #[activity(name = "tool-runtime.claim")]
@@ -87,8 +90,8 @@ impl Activities {
         parcel: Parcel<(Input, String)>,
     ) -> Result<Reported<bool>, ActivityError> {
         let (input, key) = &parcel.value;
-        let claim = async { self.steps_for(input)?.claim(key, &self.shelf).await };
-        Ok(Parcel::new(&parcel.run, with_heartbeats(&ctx, claim).await?))
+        let won = self.step(&ctx, input, async |steps| steps.claim(key, &self.shelf).await);
+        Ok(Parcel::new(&parcel.run, won.await?))
     }
 
     #[activity(name = "tool-runtime.call")]
@@ -98,23 +101,41 @@ impl Activities {
         parcel: Parcel<Job>,
     ) -> Result<Parcel<Called>, ActivityError> {
         let Job { input, conversation, call, earlier_calls } = &parcel.value;
-        let (outcome, charges) = match self.steps_for(input) {
-            Ok(steps) => {
-                // The workflow allows a repeat by what the tool was at its review.
-                let effects = steps.agent.tools().get(&call.name).map(|tool| tool.effects());
-                if ctx.info().attempt > 1 && !effects.is_some_and(|now| now.is_repeatable()) {
-                    let why = "the tool is no longer safe to repeat";
-                    return Err(ApplicationFailure::non_retryable(why).into());
-                }
-                with_heartbeats(&ctx, steps.call(conversation, call, *earlier_calls)).await?
-            }
-            Err(why) => (Err(ToolError::new(why).end_run()), Vec::new()),
-        };
+        // The workflow allows a repeat by what the tool was at its review.
+        let tool = self.steps.agent.tools().get(&call.name);
+        if ctx.info().attempt > 1 && tool.is_some_and(|tool| !tool.effects().is_repeatable()) {
+            let why = "the tool is no longer safe to repeat";
+            return Err(ApplicationFailure::non_retryable(why).into());
+        }
+        let called = self.step(&ctx, input, async |steps| {
+            Ok(steps.call(conversation, call, *earlier_calls).await)
+        });
+        let (outcome, charges) =
+            called.await?.unwrap_or_else(|why| (Err(ToolError::new(why).end_run()), Vec::new()));
         Ok(Parcel::new(&parcel.run, Called { outcome: outcome.into(), charges }))
     }
 }
 
 impl Activities {
+    /// Does `work` with the run's own agent.
+    async fn step<T, F: Future<Output = Result<T, ErrorKind>>>(
+        &self,
+        ctx: &ActivityContext,
+        input: &Input,
+        work: impl FnOnce(Steps) -> F,
+    ) -> Result<Result<T, ErrorKind>, ActivityError> {
+        // Another attempt would pay for the request again, and the panic's words may hold secrets.
+        let panicked = "a hook, a provider or `per_run` panicked; see the worker's log";
+        let work = AssertUnwindSafe(async { work(self.steps_for(input)?).await }).catch_unwind();
+        Ok(with_heartbeats(ctx, work).await?.unwrap_or(Err(ErrorKind::Config(panicked.into()))))
+    }
+
+    async fn turn(&self, steps: &Steps, run: &str, shelved: Shelved) -> Result<Shelved, BoxError> {
+        let (mut state, history) = self.histories.restore(run, shelved).await?;
+        steps.ask(&mut state).await;
+        self.histories.shelve(run, state, history).await
+    }
+
     /// The agent for a run with this input.
     fn steps_for(&self, input: &Input) -> Result<Steps, ErrorKind> {
         let mut steps = self.steps.clone();

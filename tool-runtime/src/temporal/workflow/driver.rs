@@ -20,7 +20,7 @@ use crate::conversation::{
     Admission, ApiError, ApiErrorKind, ErrorKind, Finish, Limit, Machine, Step, ToolCall,
 };
 use crate::temporal::store::Parcel;
-use crate::temporal::wire::{Called, Job, Record, Reviewed};
+use crate::temporal::wire::{Called, Input, Job, Record, Reviewed, Shelved};
 use crate::temporal::worker::Activities;
 use crate::tool::{ToolError, with_causes};
 
@@ -87,9 +87,8 @@ impl<'a> Driver<'a> {
 
     async fn prepare(&self) -> Result<(), ErrorKind> {
         if self.record(|record| record.settings.is_none()) {
-            let input = self.parcel(self.record(|record| record.input.clone()));
-            let options = self.options(MAX_ATTEMPTS);
-            let settings = self.ctx.execute_activity(Activities::prepare, input, options).await;
+            let (run, options) = (self.whole_run(), self.options(MAX_ATTEMPTS));
+            let settings = self.ctx.execute_activity(Activities::prepare, run, options).await;
             let settings = settings.map_err(given_up)?.value?;
             self.machine(|machine| machine.set_budget(settings.budget));
             self.record(|record| record.settings = Some(settings));
@@ -125,9 +124,9 @@ impl<'a> Driver<'a> {
 
     /// No call is open, so no update changes the machine while a worker has it.
     async fn ask(&self) -> Result<(), ErrorKind> {
-        let request = self.parcel(self.record(|record| (record.input.clone(), record.run.clone())));
-        let run = self.ctx.execute_activity(Activities::ask, request, self.options(MAX_ATTEMPTS));
-        let run = run.await.map_err(given_up)?.value?;
+        let (run, options) = (self.whole_run(), self.options(MAX_ATTEMPTS));
+        let run = self.ctx.execute_activity(Activities::ask, run, options).await;
+        let run = run.map_err(given_up)?.value?;
         self.record(|record| record.run = run);
         Ok(())
     }
@@ -237,6 +236,10 @@ impl<'a> Driver<'a> {
             .retry_policy(RetryPolicy::builder().maximum_attempts(attempts).build())
             .cancellation_token(WorkflowCancellationToken::new())
             .build()
+    }
+
+    fn whole_run(&self) -> Parcel<(Input, Shelved)> {
+        self.parcel(self.record(|record| (record.input.clone(), record.run.clone())))
     }
 
     fn job(&self, call: ToolCall, earlier_calls: u32) -> Parcel<Job> {
