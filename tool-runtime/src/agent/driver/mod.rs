@@ -88,10 +88,7 @@ impl Driver {
 
     pub(super) fn prompt(&mut self, prompt: Prompt) {
         self.prompted = true;
-        match prompt.into_message() {
-            Some(message) => self.machine.prompt(message),
-            None => self.machine.fail(ErrorKind::Config("the prompt is empty".into())),
-        }
+        self.machine.prompt(prompt);
     }
 
     pub(super) async fn run(&mut self) -> Ending {

@@ -42,10 +42,7 @@ impl RunState {
 
     pub(crate) fn prompt(&mut self, prompt: Prompt) {
         self.prompted = true;
-        match prompt.into_message() {
-            Some(message) => self.machine.prompt(message),
-            None => self.machine.fail(ErrorKind::Config("the prompt is empty".into())),
-        }
+        self.machine.prompt(prompt);
     }
 
     pub(crate) fn add(&mut self, message: Message) {

@@ -18,7 +18,9 @@ pub(crate) use calls::Admission;
 pub(crate) use past::{Chapter, Past};
 
 use super::budget::Spent;
-use super::{Amendment, Budget, Conversation, Declaration, ErrorKind, Message, Role, Usage};
+use super::{
+    Amendment, Budget, Conversation, Declaration, ErrorKind, Message, Prompt, Role, Usage,
+};
 
 /// One run of a conversation.
 #[derive(Clone, Serialize, Deserialize)]
@@ -111,7 +113,10 @@ impl Machine {
     }
 
     /// Starts on a new prompt. Open calls that nobody has decided on are given up.
-    pub(crate) fn prompt(&mut self, message: Message) {
+    pub(crate) fn prompt(&mut self, prompt: Prompt) {
+        let Some(message) = prompt.into_message() else {
+            return self.fail(ErrorKind::Config("the prompt is empty".into()));
+        };
         let state = &mut *self.conversation.0;
         // Only a user who has had an answer can know of an unknown outcome, and ask for a repeat.
         if state.is_answered() {
