@@ -29,7 +29,8 @@
 //! | `builtin` | A text editor, memory, a shell and computer use |
 //! | `openai` | OpenAI, and servers that speak Chat Completions |
 //! | `mcp` | Serving a toolset over MCP, and using another server's tools |
-//! | `cli` | A command line for any toolset |
+//! | `catalogue` | Docs and a manifest, generated from a toolset |
+//! | `cli` | `catalogue`, and a command line for any toolset |
 //! | `temporal` | Runs that outlive their process, on any number of workers |
 //! | `testing` | A scripted model, record and replay, and evaluation |
 

@@ -48,7 +48,8 @@ impl CodeExecution {
 
 /// Finds [`deferred`](Tool::deferred) tools for the model.
 ///
-/// A toolset with deferred tools and no search of its own gets [`bm25`](Self::bm25).
+/// On a Claude model that this release knows, a toolset with deferred tools and no search of its
+/// own gets [`bm25`](Self::bm25).
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct ToolSearch(Entry);
