@@ -50,6 +50,8 @@ cargo build "${flags[@]}" --example support-temporal
 example=("${CARGO_TARGET_DIR:-target}/debug/examples/support-temporal" --data "$scratch/support")
 "${example[@]}" worker &
 started+=($!)
-echo y | timeout 120 "${example[@]}" ask 'Refund $5 of my tent' | tee /dev/stderr | grep 'Refunded \$5.00' >/dev/null
+said=$(echo y | timeout 120 "${example[@]}" ask "Refund \$5 of my tent")
+echo "$said"
+[[ $said == *"Refunded \$5.00"* ]]
 
-cargo test "${flags[@]}" --doc temporal
+cargo test "${flags[@]}" --doc -- temporal_md src/temporal
