@@ -76,7 +76,7 @@ fn shell(project: &Path, sandbox: bool) -> Result<Bash> {
 
 async fn ask(call: ToolCall) -> Decision {
     let question = move || {
-        steps::show(&format!("Run {}? [y/N] ", call.arguments))?;
+        steps::show(&format!("Allow {call}? [y/N] "))?;
         io::stdin().lines().next().transpose()
     };
     match tokio::task::spawn_blocking(question).await {

@@ -14,7 +14,7 @@ pub(crate) async fn print(mut events: Events) -> Result<()> {
                 in_text = true;
                 continue;
             }
-            Event::CallRequested(call) => format!("-> {} {}", call.name, call.arguments),
+            Event::CallRequested(call) => format!("-> {call}"),
             Event::CallResult { result: Ok(output), .. } => format!("<- {}\n", output.text()),
             Event::CallResult { result: Err(error), .. } => format!("<- error: {error}\n"),
             Event::Retry { delay, reason, .. } => format!("({reason}; again in {delay:.1?})"),

@@ -16,8 +16,8 @@ use std::time::UNIX_EPOCH;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use tool_runtime::Decision;
 use tool_runtime::temporal::{Directory, Execution, Temporal};
-use tool_runtime::{Decision, Value};
 
 /// A support assistant whose runs outlive its processes
 #[derive(Parser)]
@@ -70,7 +70,7 @@ async fn work(temporal: &Temporal, model: &model::ModelChoice, data: &Path) -> R
 
 async fn follow(run: &Execution) -> Result<()> {
     while let Some(call) = run.next_pending().await? {
-        println!("Allow {} with {}? [y/N]", call.name, call.arguments.parse::<Value>()?);
+        println!("Allow {call}? [y/N]");
         // At the end of input nobody has decided, so the call keeps waiting.
         let Some(line) = std::io::stdin().lines().next().transpose()? else { return Ok(()) };
         let decision = match line.trim() {

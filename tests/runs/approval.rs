@@ -21,6 +21,15 @@ async fn without_a_decision_a_confirm_tool_never_runs() {
 }
 
 #[tokio::test]
+async fn a_waiting_call_displays_on_one_line_with_nothing_hidden() {
+    let bench = Bench::new([refunding(5)]);
+    let mut call = paused(bench.agent.run("Refund")).await.pending().remove(0);
+    assert_eq!(call.to_string(), r#"refund {"amount":5}"#);
+    call.arguments = "{\n\"to\":\"\u{202e}é\u{9b}\"}".into();
+    assert_eq!(call.to_string(), r#"refund { "to":"\u202eé\u009b"}"#);
+}
+
+#[tokio::test]
 async fn a_rule_holds_up_only_the_calls_that_match_it_and_outlives_its_agent() {
     let bench = Bench::new([charging(5), charging(500), say("Done")]);
     let large = |call: &Call| call.argument::<u32>("amount").is_ok_and(|amount| amount > 100);

@@ -146,7 +146,7 @@ impl Screen {
                 (self.in_line, self.ends_in_text) = (!text.ends_with('\n'), true);
                 return Ok(print(PLAIN, &text)?);
             }
-            Event::CallRequested(call) => format!("-> {} {}", call.name, call.arguments),
+            Event::CallRequested(call) => format!("-> {call}"),
             Event::CallProgress { progress, .. } => format!("   {}", progress.message),
             Event::CallResult { name, result: Ok(output), .. } => format!("<- {name} {output}"),
             Event::CallResult { name, result: Err(error), .. } => format!("<- {name}: {error}"),

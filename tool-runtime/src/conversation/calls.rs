@@ -1,13 +1,19 @@
 //! The calls of the last reply, from the model's request to their results.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Conversation;
 use super::message::result_block;
+use crate::inert::inert;
 use crate::tool::{CallLimits, Output, ToolError, ToolErrorKind};
 
 /// A call that the model asked for.
+///
+/// It displays as its name and arguments on one line, fit to show to whoever approves it:
+/// characters that would drive a terminal, reorder the text or hide some are spelt out.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -30,6 +36,13 @@ impl ToolCall {
             arguments.to_string()
         });
         (self.name.clone(), parsed.unwrap_or_else(|_| self.arguments.clone()))
+    }
+}
+
+impl fmt::Display for ToolCall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let text = inert(&format!("{} {}", self.name, self.arguments));
+        f.write_str(&text.replace(['\n', '\t'], " "))
     }
 }
 
