@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use tool_runtime::schema::Dialect;
-use tool_runtime::testing::{Call, ScriptedModel, Turn, say};
+use tool_runtime::testing::{AnsweredCall, ScriptedModel, Turn, say};
 use tool_runtime::{Agent, Toolset};
 
 #[allow(
@@ -115,7 +115,7 @@ async fn every_ground_truth_call_reaches_its_function_unless_it_breaks_its_own_s
 }
 
 /// Has a model make one call for each of `forms`, and gives the calls with their results.
-async fn make_calls(tools: &Toolset, function: &Value, forms: Vec<Value>) -> Vec<Call> {
+async fn make_calls(tools: &Toolset, function: &Value, forms: Vec<Value>) -> Vec<AnsweredCall> {
     let (name, count) = (source::tool_name(&function["name"]), forms.len());
     let calls = forms.into_iter().fold(Turn::new(), |turn, form| turn.call(&name, form));
     let model = ScriptedModel::start([calls, say("Done.")]).await;
@@ -125,7 +125,7 @@ async fn make_calls(tools: &Toolset, function: &Value, forms: Vec<Value>) -> Vec
 }
 
 /// Checks the values that the function got, or else gives the source's fault.
-fn judge(function: &Value, call: &Call) -> Option<&'static str> {
+fn judge(function: &Value, call: &AnsweredCall) -> Option<&'static str> {
     let schema = &function["parameters"];
     if call.is_error {
         assert!(call.result.starts_with("Invalid arguments"), "{call:?}");

@@ -131,7 +131,7 @@ async fn scopes_never_share_files_whatever_their_names() {
 #[tokio::test]
 async fn the_quota_holds_for_each_scope_under_concurrent_writes() {
     let (_scratch, memory) = memory();
-    let memory = memory.quota(30);
+    let memory = memory.max_scope_bytes(30);
     let write = |n| call(&memory, "ann", create(&format!("/memories/{n}"), "0123456789"));
     let (written, refused): (Vec<_>, Vec<_>) =
         join_all((0..10).map(write)).await.into_iter().partition(Result::is_ok);
@@ -139,7 +139,7 @@ async fn the_quota_holds_for_each_scope_under_concurrent_writes() {
     assert_refused(refused[0].clone(), "40 bytes, and its quota is 30");
     call(&memory, "bob", create("/memories/a", "0123456789")).await.unwrap();
 
-    let lowered = memory.quota(1);
+    let lowered = memory.max_scope_bytes(1);
     call(&lowered, "bob", create("/memories/a", "shorter")).await.unwrap();
 }
 

@@ -107,7 +107,7 @@ async fn whoami(
     #[context] machine: &Machine,
     #[context] call: &Call,
 ) -> Value {
-    json!([user.0, machine.0, call.conversation_id(), call.turn().is_some()])
+    json!([user.0, machine.0, call.conversation_id(), call.turn_key().is_some()])
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]

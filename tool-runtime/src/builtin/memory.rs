@@ -121,7 +121,7 @@ impl Memory {
 
     /// How many bytes each scope may hold. The default is 10 MB.
     #[must_use]
-    pub fn quota(self, bytes: u64) -> Self {
+    pub fn max_scope_bytes(self, bytes: u64) -> Self {
         Self { quota: bytes, ..self }
     }
 

@@ -56,7 +56,7 @@ impl Definition {
 
     /// The same tool with the strict flag, written as `json`.
     #[must_use]
-    pub fn into_strict(self, json: String) -> Self {
+    pub(crate) fn into_strict(self, json: String) -> Self {
         Self { json, strict: true, ..self }
     }
 }

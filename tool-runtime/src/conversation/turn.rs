@@ -178,7 +178,7 @@ impl Block {
     }
 
     /// The id, tool name and arguments, if this is a call of one of the app's tools.
-    pub fn as_call(&self) -> Option<(&str, &str, &str)> {
+    pub(crate) fn as_call(&self) -> Option<(&str, &str, &str)> {
         match &self.kind {
             Kind::Call { id, name, arguments, .. } => Some((id, name, arguments)),
             _ => None,

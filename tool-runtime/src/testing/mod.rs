@@ -43,5 +43,7 @@ mod wire;
 
 pub use evaluation::{Case, CaseResult, Evaluation, Grade, Report};
 pub use recording::{Recorder, Recording};
-pub use script::{At, Call, Fault, Gate, Request, Response, Script, Step, Turn, call, say, think};
+pub use script::{
+    AnsweredCall, At, Fault, Gate, Request, Response, Script, Step, Turn, call, say, think,
+};
 pub use server::ScriptedModel;

@@ -112,7 +112,7 @@ impl Call {
     /// for a direct call.
     ///
     /// The model wrote such calls without seeing each other's results.
-    pub fn turn(&self) -> Option<&str> {
+    pub fn turn_key(&self) -> Option<&str> {
         // A model's call has its reply's key, then a dash and its position.
         let key = self.0.origin.key.get().filter(|_| !self.id().is_empty())?;
         key.rsplit_once('-').map(|(turn, _)| turn)

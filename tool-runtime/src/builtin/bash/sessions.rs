@@ -148,10 +148,10 @@ impl Sessions {
 impl Session {
     /// Takes in what has happened since the last call, here or in another process.
     fn catch_up(&mut self, call: &Call) {
-        let is_counted = call.turn().is_some();
+        let is_counted = call.turn_key().is_some();
         if is_counted && call.earlier_calls() != self.calls {
             self.state = if expects_fresh_shell(call) { State::Fresh } else { State::Lost };
-        } else if matches!(&self.state, State::Told(turn) if Some(&**turn) != call.turn()) {
+        } else if matches!(&self.state, State::Told(turn) if Some(&**turn) != call.turn_key()) {
             self.state = State::Fresh;
         }
         self.has_shell();
@@ -170,7 +170,7 @@ impl Session {
 
 impl State {
     fn told(call: &Call) -> Self {
-        call.turn().map_or(Self::Fresh, |turn| Self::Told(turn.into()))
+        call.turn_key().map_or(Self::Fresh, |turn| Self::Told(turn.into()))
     }
 }
 

@@ -51,7 +51,7 @@ impl<D: Desktop> Computer<D> {
     }
 
     async fn run(&self, action: &str, call: &Call) -> Result<Output, ToolError> {
-        let turn = call.turn().map(str::to_owned);
+        let turn = call.turn_key().map(str::to_owned);
         let mut failed = self.failed.lock().await;
         // It counts as failed until it is done, since a timeout or a panic would not come back.
         let earlier = std::mem::replace(&mut *failed, turn.clone());

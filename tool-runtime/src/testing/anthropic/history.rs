@@ -6,7 +6,7 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use crate::testing::script::{Call, View};
+use crate::testing::script::{AnsweredCall, View};
 use crate::testing::wire::{items, string};
 
 /// One content block, and where it stands.
@@ -101,7 +101,7 @@ pub(super) fn view(body: &Value) -> View {
             && let Some(call) = asked.get(placed.string("tool_use_id"))
         {
             view.fresh_results += 1;
-            view.calls.push(Call {
+            view.calls.push(AnsweredCall {
                 id: call.string("id").into(),
                 name: call.string("name").into(),
                 arguments: call.block["input"].clone(),

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 pub(super) use chat::Chat;
 pub(super) use responses::Responses;
 
-use super::script::{Call, Reply, View};
+use super::script::{AnsweredCall, Reply, View};
 use super::wire::{Failure, items, string};
 
 type Checked = Result<(), Failure>;
@@ -62,7 +62,7 @@ fn note_result(view: &mut View, id: &str, function: &Value, content: &Value) {
     let result = text(content);
     let error = result.strip_prefix("Error: ").map(String::from);
     view.fresh_results += 1;
-    view.calls.push(Call {
+    view.calls.push(AnsweredCall {
         id: id.into(),
         name: string(&function["name"]).into(),
         arguments: serde_json::from_str(string(&function["arguments"])).unwrap_or_default(),

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use fault::{At, Fault, Gate};
 pub(super) use request::View;
-pub use request::{Call, Request};
+pub use request::{AnsweredCall, Request};
 pub use response::{Response, Step};
 pub(super) use turn::{Block, Reply};
 pub use turn::{Turn, call, say, think};
@@ -114,7 +114,7 @@ impl Script {
     }
 
     /// The calls in the latest request's history, each with the result that the model was given.
-    pub fn calls(&self) -> Vec<Call> {
+    pub fn calls(&self) -> Vec<AnsweredCall> {
         lock(&self.log).requests.last().map_or_else(Vec::new, |request| request.calls().to_vec())
     }
 

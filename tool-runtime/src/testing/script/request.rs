@@ -23,7 +23,7 @@ pub(in crate::testing) struct View {
     pub system: String,
     pub prompt: String,
     pub tools: Vec<String>,
-    pub calls: Vec<Call>,
+    pub calls: Vec<AnsweredCall>,
     /// How many of the last `calls` were answered after the model's latest reply.
     pub fresh_results: usize,
 }
@@ -31,7 +31,7 @@ pub(in crate::testing) struct View {
 /// A tool call in a request's history, with its result.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Call {
+pub struct AnsweredCall {
     /// The call's id.
     pub id: String,
     /// The tool's name.
@@ -45,7 +45,7 @@ pub struct Call {
     pub is_error: bool,
 }
 
-impl Call {
+impl AnsweredCall {
     /// The result read as JSON, or `null` if it is other text.
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.result).unwrap_or_default()
@@ -127,12 +127,12 @@ impl Request {
     }
 
     /// Every answered call in the history, in the order of the results.
-    pub fn calls(&self) -> &[Call] {
+    pub fn calls(&self) -> &[AnsweredCall] {
         &self.view.calls
     }
 
     /// The calls of the model's latest reply: the results that this request delivers.
-    pub fn results(&self) -> &[Call] {
+    pub fn results(&self) -> &[AnsweredCall] {
         &self.view.calls[self.view.calls.len() - self.view.fresh_results..]
     }
 }
