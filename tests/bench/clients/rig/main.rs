@@ -9,23 +9,22 @@ use rig::providers::{anthropic::Anthropic, openai::OpenAI};
 use rig::tool::{ToolContext, ToolExecutionError, ToolSet};
 use workload::{Job, MODEL, OPENAI_MODEL, PROMPT, Protocol, Report, Task};
 
+// rig declares a name both in camel case and in capitals, which for `t00` alone are the same.
 macro_rules! define {
-    ($($name:ident)*) => {$(
-        mod $name {
-            /// Look up records of one kind.
-            #[rig::rig_tool]
-            pub async fn $name(
-                /// Name, email or id to look for.
-                query: String,
-                /// How many to return.
-                limit: u32,
-                /// Whether the whole name must match.
-                exact: bool,
-            ) -> Result<String, crate::ToolExecutionError> {
-                Ok(workload::look_up(&query, limit, exact).await)
-            }
+    ($($name:ident)*) => { pastey::paste! {$(
+        /// Look up records of one kind.
+        #[rig::rig_tool]
+        async fn [<$name x>](
+            /// Name, email or id to look for.
+            query: String,
+            /// How many to return.
+            limit: u32,
+            /// Whether the whole name must match.
+            exact: bool,
+        ) -> Result<String, ToolExecutionError> {
+            Ok(workload::look_up(&query, limit, exact).await)
         }
-    )*};
+    )*}};
 }
 workload::hundred!(define);
 
@@ -33,7 +32,7 @@ async fn client(job: Job) -> Result<Report> {
     if job.task == Task::Dispatch {
         let (mut tools, mut context) = (ToolSet::default(), ToolContext::default());
         macro_rules! add {
-            ($($name:ident)*) => { [$(tools.add_tool(pastey::paste!($name::[<$name:upper>]))),*] };
+            ($($name:ident)*) => { [$(tools.add_tool(pastey::paste!([<$name:upper x>]))),*] };
         }
         let names = workload::hundred!(add);
         let call = async |name: &str, arguments: &str| {
@@ -49,7 +48,7 @@ async fn client(job: Job) -> Result<Report> {
     };
     let builder = builder.max_tokens(32_000).default_max_turns(1000);
     macro_rules! build {
-        ($($name:ident)*) => { builder$(.tool(pastey::paste!($name::[<$name:upper>])))*.build() };
+        ($($name:ident)*) => { builder$(.tool(pastey::paste!([<$name:upper x>])))*.build() };
     }
     let agent = match job.task {
         Task::Definition => builder.tool(search::Search).build(),
