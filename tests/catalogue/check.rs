@@ -115,10 +115,7 @@ fn large_and_deferred_tools() {
     let search = json!({"type": "tool_search_tool_bm25_20251119", "name": "tool_search_tool_bm25"});
     let search = Tool::hosted("tool_search_tool_bm25", "", Native::new("anthropic", search));
     assert_eq!(concerns([large()]), [Concern::Large]);
-    assert_eq!(
-        concerns([large().deferred(), bare("ping_depot", &FULL[..30])]),
-        [Concern::DeferredWithoutSearch]
-    );
+    assert_eq!(concerns([large().deferred(), bare("ping_depot", &FULL[..30])]), []);
 
     let report = Toolset::from_iter([large().deferred(), search]).check();
     report.assert_clean();

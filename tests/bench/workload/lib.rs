@@ -187,11 +187,11 @@ macro_rules! hundred {
     };
 }
 
-/// Declares the argument types, each under the given attribute, so that all clients have the same.
+/// The parameters of the numbered tools, for the peers that take them as a struct.
 #[macro_export]
-macro_rules! argument_types {
-    (#[$derive:meta]) => {
-        #[$derive]
+macro_rules! look_up_struct {
+    () => {
+        #[derive(serde::Deserialize, schemars::JsonSchema)]
         pub struct LookUp {
             /// Name, email or id to look for.
             pub query: String,
@@ -200,7 +200,13 @@ macro_rules! argument_types {
             /// Whether the whole name must match.
             pub exact: bool,
         }
+    };
+}
 
+/// Declares the `search` tool's types, each under the given attribute, so that all clients have the same.
+#[macro_export]
+macro_rules! argument_types {
+    (#[$derive:meta]) => {
         #[$derive]
         #[serde(rename_all = "snake_case")]
         pub enum Status {

@@ -47,8 +47,6 @@ pub enum Concern {
     Large,
     /// A parameter asks for the model's reasoning, which can make it refuse.
     AsksForReasoning,
-    /// Tools are deferred, and there is no tool search to find them.
-    DeferredWithoutSearch,
     /// A tool that was meant to be strict goes out without the flag.
     NotStrict,
 }
@@ -84,12 +82,6 @@ pub(super) fn on(tools: &Toolset, models: &[ModelReport]) -> Vec<Advice> {
             advise(Concern::Large, &sent.definition.name, message);
         }
     }
-    if !tools.iter().any(is_tool_search) {
-        for tool in tools.iter().filter(|tool| tool.is_deferred()) {
-            let message = "is deferred, but no tool search can find it; add one to the toolset";
-            advise(Concern::DeferredWithoutSearch, tool.name(), message.into());
-        }
-    }
     for model in models {
         let lost = model.tools.iter().filter(|sent| sent.definition.not_strict_because.is_some());
         if let count @ 1.. = lost.count() {
@@ -100,11 +92,6 @@ pub(super) fn on(tools: &Toolset, models: &[ModelReport]) -> Vec<Advice> {
         }
     }
     all
-}
-
-fn is_tool_search(tool: &Tool) -> bool {
-    let kind = tool.native_form().and_then(|native| native.definition["type"].as_str());
-    kind.is_some_and(|kind| kind.starts_with("tool_search"))
 }
 
 fn on_wording(tool: &Tool) -> Vec<(Concern, String)> {

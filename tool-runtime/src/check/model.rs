@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::provider::{Definition, Provider, StrictBudget};
 use crate::schema::Dialect;
-use crate::{ErrorKind, Tool, Toolset};
+use crate::{ErrorKind, Toolset};
 
 /// A toolset as one model is sent it.
 #[derive(Clone, Debug)]
@@ -46,7 +46,8 @@ impl ModelReport {
                 spent.unions += schema.unions;
             }
             spent.tools += usize::from(definition.strict);
-            let deferred = tool.is_some_and(Tool::is_deferred);
+            // A provider without tool search sends deferred tools in full.
+            let deferred = definition.json.contains(r#""defer_loading":true"#);
             sent.push(Sent { tokens: estimate_tokens(&definition.json), deferred, definition });
         }
         Ok(Self { model: provider.model().to_owned(), tools: sent, budget, spent })

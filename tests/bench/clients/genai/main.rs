@@ -1,7 +1,5 @@
 //! genai: a streaming client, with the loop and the dispatch left to the app.
 
-#![expect(dead_code, reason = "only the schema of `Search` is used")]
-
 use anyhow::{Context, Result};
 use futures_util::TryStreamExt;
 use genai::adapter::AdapterKind;
@@ -13,6 +11,7 @@ use workload::{Job, MODEL, OPENAI_MODEL, PROMPT, Protocol, Report, Task};
 
 workload::argument_types!(#[derive(serde::Deserialize, schemars::JsonSchema)]);
 workload::search_struct!();
+workload::look_up_struct!();
 
 async fn converse(client: Client, target: ServiceTarget, tools: Vec<Tool>) -> Result<()> {
     let options = ChatOptions::default().with_capture_content(true).with_capture_tool_calls(true);

@@ -11,15 +11,20 @@ use workload::{Job, PROMPT, Report, Task};
 workload::argument_types!(#[derive(serde::Deserialize, schemars::JsonSchema)]);
 workload::search_struct!();
 
+// Each method needs an argument type of its own.
 macro_rules! define {
     ($($name:ident)*) => {
+        $(mod $name {
+            workload::look_up_struct!();
+        })*
+
         pub struct Records;
 
         #[tool]
         impl Records {$(
             /// Look up records of one kind.
             #[method]
-            async fn $name(&mut self, arguments: LookUp) -> Result<Content, Content> {
+            async fn $name(&mut self, arguments: $name::LookUp) -> Result<Content, Content> {
                 Ok(workload::look_up(&arguments.query, arguments.limit, arguments.exact).await.into())
             }
         )*}
@@ -27,12 +32,12 @@ macro_rules! define {
 }
 
 mod twenty {
-    use super::{Content, LookUp, tool};
+    use super::{Content, tool};
     workload::twenty!(define);
 }
 
 mod hundred {
-    use super::{Content, LookUp, tool};
+    use super::{Content, tool};
     workload::hundred!(define);
 }
 

@@ -14,7 +14,7 @@ macro_rules! define {
     ($($name:ident)*) => { pastey::paste! {$(
         /// Look up records of one kind.
         #[rig::rig_tool]
-        async fn [<$name x>](
+        async fn [<look_up_ $name>](
             /// Name, email or id to look for.
             query: String,
             /// How many to return.
@@ -32,7 +32,7 @@ async fn client(job: Job) -> Result<Report> {
     if job.task == Task::Dispatch {
         let (mut tools, mut context) = (ToolSet::default(), ToolContext::default());
         macro_rules! add {
-            ($($name:ident)*) => { [$(tools.add_tool(pastey::paste!([<$name:upper x>]))),*] };
+            ($($name:ident)*) => { [$(tools.add_tool(pastey::paste!([<LookUp $name:upper>]))),*] };
         }
         let names = workload::hundred!(add);
         let call = async |name: &str, arguments: &str| {
@@ -48,7 +48,7 @@ async fn client(job: Job) -> Result<Report> {
     };
     let builder = builder.max_tokens(32_000).default_max_turns(1000);
     macro_rules! build {
-        ($($name:ident)*) => { builder$(.tool(pastey::paste!([<$name:upper x>])))*.build() };
+        ($($name:ident)*) => { builder$(.tool(pastey::paste!([<LookUp $name:upper>])))*.build() };
     }
     let agent = match job.task {
         Task::Definition => builder.tool(search::Search).build(),

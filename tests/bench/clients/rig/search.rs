@@ -1,6 +1,6 @@
 //! The tool whose definition is weighed.
 
-#![expect(dead_code, unused_variables, reason = "it is never called")]
+#![expect(unused_variables, reason = "it is never called")]
 
 use std::collections::HashMap;
 

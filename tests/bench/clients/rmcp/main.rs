@@ -11,6 +11,7 @@ use workload::{Job, Report, Task};
 
 workload::argument_types!(#[derive(serde::Deserialize, schemars::JsonSchema)]);
 workload::search_struct!();
+workload::look_up_struct!();
 
 #[derive(Clone)]
 struct Records {
