@@ -188,7 +188,8 @@ pub fn wide_cases() -> Vec<Case> {
         });
     }
     both_sizes(10, &|turns| {
-        looping(ALL, turns, "Hebrew and Japanese").with(|_, script| script.other_scripts = true)
+        looping(&["ours", "floor", "genai", "rig"], turns, "Hebrew and Japanese")
+            .with(|_, script| script.other_scripts = true)
     });
     both_sizes(10, &|turns| {
         looping(FLOOR, turns, "TLS and HTTP/2").with(|_, script| script.tls = true)

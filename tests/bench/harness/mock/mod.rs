@@ -30,6 +30,8 @@ use workload::Protocol;
 use events::Reply;
 
 const TEXT_DELTAS: usize = 190;
+/// About 4 KB. Servers send no huge chunks, on which the peers' event parsers are quadratic.
+const EVENTS_PER_CHUNK: usize = 32;
 const RESULT_BYTES: usize = 2048;
 /// The calls of the waiting-time case, in milliseconds of work. One is complete every 250.
 pub const SLEEPS: [u64; 4] = [1000, 600, 300, 100];
@@ -144,11 +146,13 @@ impl Model {
                     model.log.lock().unwrap().fault.get_or_insert(fault.to_string());
                 })?;
                 let since = tokio::time::Instant::now();
+                let write_per_event = model.script.write_per_event;
                 let frames = stream::iter(writes).then(move |(at, bytes)| async move {
-                    // Yielding makes the server flush, so that each frame is a write of its own.
-                    match at.is_zero() {
-                        true => tokio::task::yield_now().await,
-                        false => tokio::time::sleep_until(since + at).await,
+                    if !at.is_zero() {
+                        tokio::time::sleep_until(since + at).await;
+                    } else if write_per_event {
+                        // Yielding makes the server flush.
+                        tokio::task::yield_now().await;
                     }
                     Ok::<_, Infallible>(Frame::data(Bytes::from(bytes)))
                 });
@@ -162,7 +166,7 @@ impl Model {
             .await;
     }
 
-    /// The writes of the response, each with the time at which it is due.
+    /// The chunks of the response, each with the time at which it is due.
     fn answer(&self, body: Bytes) -> Result<Vec<(Duration, String)>> {
         let script = &self.script;
         let turn = self.check(&body)?;
@@ -198,10 +202,12 @@ impl Model {
             reply.call(&names[turn % if script.tool_search { 5 } else { 20 }], &call(&self.query));
         }
         let events = reply.finish();
-        Ok(match script.write_per_event || script.slow_calls {
-            true => events,
-            false => vec![(Duration::ZERO, events.into_iter().map(|(_, event)| event).collect())],
-        })
+        let per_chunk =
+            if script.write_per_event || script.slow_calls { 1 } else { EVENTS_PER_CHUNK };
+        let join = |chunk: &[(Duration, String)]| {
+            (chunk[0].0, chunk.iter().map(|(_, event)| event.as_str()).collect())
+        };
+        Ok(events.chunks(per_chunk).map(join).collect())
     }
 
     /// Returns how many replies the request's history holds, each whole and with its real result.
