@@ -50,6 +50,7 @@ cargo build "${flags[@]}" --example support-temporal
 example=("${CARGO_TARGET_DIR:-target}/debug/examples/support-temporal" --data "$scratch/support")
 "${example[@]}" worker &
 started+=($!)
+# shellcheck disable=SC2016
 said=$(echo y | timeout 120 "${example[@]}" ask "Refund \$5 of my tent")
 echo "$said"
 [[ $said == *"Refunded \$5.00"* ]]
