@@ -10,7 +10,7 @@ use nix::sys::time::TimeValLike;
 use crate::table::{Goal, Row};
 
 fn cargo(arguments: &str, target: Option<&std::path::Path>) -> Result<String> {
-    let mut command = Command::new(env!("CARGO"));
+    let mut command = Command::new("cargo");
     command
         .args(arguments.split_whitespace())
         .current_dir(env!("CARGO_MANIFEST_DIR"))
@@ -66,13 +66,17 @@ pub fn rows() -> Result<Vec<Row>> {
             figures,
         })
     };
+    let shown = |row: Row| {
+        print!("{}", row.markdown());
+        row
+    };
     Ok(vec![
-        beside_rig("crates", &|client| crates(&format!("-p app-{client}")))?,
-        beside_rig("clean debug build, CPU s", &|client| {
+        shown(beside_rig("crates", &|client| crates(&format!("-p app-{client}")))?),
+        shown(beside_rig("clean debug build, CPU s", &|client| {
             clean_build_seconds(&format!("-p app-{client}"))
-        })?,
-        beside_rig("stripped binary, MB", &binary_megabytes)?,
-        native("crates", crates)?,
-        native("clean debug build, CPU s", clean_build_seconds)?,
+        })?),
+        shown(beside_rig("stripped binary, MB", &binary_megabytes)?),
+        shown(native("crates", crates)?),
+        shown(native("clean debug build, CPU s", clean_build_seconds)?),
     ])
 }

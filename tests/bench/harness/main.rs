@@ -20,6 +20,9 @@ use table::Row;
 struct Arguments {
     /// Only the rows whose label starts with this text
     filter: Option<String>,
+    /// Only these tables
+    #[arg(long, value_delimiter = ',', default_value = "goals,interfaces,builds", value_parser = ["goals", "interfaces", "builds"])]
+    tables: Vec<String>,
     /// Only these clients
     #[arg(long, value_delimiter = ',')]
     clients: Vec<String>,
@@ -91,16 +94,20 @@ fn write_table(page: &Path, name: &str, rows: &[Row]) -> Result<()> {
 async fn main() -> Result<()> {
     let arguments = Arguments::parse();
     print!("{}", table::heading());
-    let mut main = arguments.measure_all(cases::main_cases()).await?;
-    let wide = arguments.measure_all(cases::wide_cases()).await?;
-    if arguments.wants("One-tool app") {
-        main.extend(builds::rows()?.into_iter().inspect(|row| print!("{}", row.markdown())));
-    }
-    if arguments.write {
-        let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../docs");
-        write_table(&docs.join("performance.md"), "goals", &main)?;
-        write_table(&docs.join("performance.md"), "interfaces", &wide)?;
-        std::fs::write(docs.join("performance.svg"), table::chart(&main))?;
+    let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../docs");
+    for name in &arguments.tables {
+        let rows = match name.as_str() {
+            "goals" => arguments.measure_all(cases::main_cases()).await?,
+            "interfaces" => arguments.measure_all(cases::wide_cases()).await?,
+            _ if arguments.wants("One-tool app") => builds::rows()?,
+            _ => continue,
+        };
+        if arguments.write {
+            write_table(&docs.join("performance.md"), name, &rows)?;
+            if name == "goals" {
+                std::fs::write(docs.join("performance.svg"), table::chart(&rows))?;
+            }
+        }
     }
     Ok(())
 }
