@@ -37,6 +37,7 @@ use proc_macro::TokenStream;
 /// | `#[arg(min_items = .., max_items = ..)]` | Bounds of a list. |
 /// | `#[arg(rename = "..")]` | Its name in the schema. |
 /// | `#[arg(undocumented)]` | It has no doc comment on purpose. |
+/// | `#[arg(flatten)]` | It is a struct, whose fields are the tool's parameters. It needs no doc comment. |
 ///
 /// It may return text, `()`, media or anything `Serialize`, alone or in a `Result` whose error
 /// displays. A plain `fn` runs on a blocking thread.
@@ -45,7 +46,7 @@ pub fn tool(options: TokenStream, item: TokenStream) -> TokenStream {
     emit::tool::expand(options.into(), item.into()).into()
 }
 
-/// Makes the `#[tool]` methods of an `impl` block the tools of its type.
+/// Makes the `#[tool]` methods of an `impl` block, the type's own or a trait's, the tools of the type.
 ///
 /// A value of the type, or an `Arc` of one, then converts into a `Toolset`.
 #[proc_macro_attribute]

@@ -66,6 +66,10 @@ pub(crate) fn has_type_parameter(ty: &Type, generics: &Generics) -> bool {
     mentions(ty.to_token_stream(), &|word| generics.type_params().any(|found| found.ident == *word))
 }
 
+pub(crate) fn names(ty: &Type, name: &Ident) -> bool {
+    mentions(ty.to_token_stream(), &|word| word == name)
+}
+
 fn mentions(tokens: TokenStream, is_sought: &dyn Fn(&Ident) -> bool) -> bool {
     tokens.into_iter().any(|token| match token {
         TokenTree::Ident(word) => is_sought(&word),

@@ -28,6 +28,7 @@
 //! | `agent` | The agent and Anthropic. Without it, the macros and toolsets need no HTTP stack. |
 //! | `builtin` | A text editor, memory, a shell and computer use |
 //! | `openai` | OpenAI, and servers that speak Chat Completions |
+//! | `json-schema` | All of JSON Schema in hand-written schemas, such as `if` and `contains` |
 //! | `mcp` | Serving a toolset over MCP, and using another server's tools |
 //! | `catalogue` | Docs and a manifest, generated from a toolset |
 //! | `cli` | `catalogue`, and a command line for any toolset |

@@ -6,9 +6,10 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{Generics, Type};
 
-use super::{local, refuse_if};
+use super::{local, refuse_if, values};
 use crate::parse::arg::{Arg, Bound, Fallback};
 use crate::parse::function::{Parameter, Tool};
+use crate::parse::options::Example;
 use crate::types;
 
 /// A free constant cannot name the generics of an `impl`, so what depends on them is left to the
@@ -18,7 +19,26 @@ pub(super) fn of_tool(tool: &Tool, generics: &Generics) -> TokenStream {
     let contexts = tool
         .contexts()
         .map(|ty| constant(ty, refuse_if(quote!(__rt::check::context(__shape)), ty), generics));
-    parameters.chain(contexts).collect()
+    let examples = tool.options.examples.iter().filter_map(|one| of_flattened_example(one, tool));
+    let examples = examples.map(|check| free_constant(check, generics));
+    parameters.chain(contexts).chain(examples).collect()
+}
+
+fn of_flattened_example(example: &Example, tool: &Tool) -> Option<TokenStream> {
+    tool.flattened().next()?;
+    let parameters = tool.flattened().map(|Parameter { name, ty, .. }| {
+        let name = &name.text;
+        quote!((#name, __rt::shape!(#ty)))
+    });
+    let is_named = |key: &str| tool.named().any(|parameter| parameter.name.text == key);
+    let entries = values::entries(example.entries.iter().filter(|it| !is_named(&it.key.text)));
+    let verdict = quote!(__rt::check::flattened_example(&[#(#parameters),*], const { #entries }));
+    Some(refuse_if(verdict, &example.keyword))
+}
+
+/// For a field that has its own parser and no default.
+pub(super) fn of_parsed_field(ty: &Type, generics: &Generics) -> TokenStream {
+    constant(ty, refuse_if(quote!(__rt::check::parsed_without_default(__shape)), ty), generics)
 }
 
 pub(super) fn of_field(name: &str, ty: &Type, arg: &Arg, generics: &Generics) -> TokenStream {
@@ -32,11 +52,18 @@ pub(super) fn of_field_type(ty: &Type, generics: &Generics) -> Option<TokenStrea
 
 fn constant(ty: &Type, checks: TokenStream, generics: &Generics) -> TokenStream {
     let ty = types::without_lifetimes(ty, generics);
-    let block = quote!({ let __shape = __rt::shape!(#ty); #checks });
-    if checks.is_empty() || types::depends_on(&block, generics) {
-        return TokenStream::new();
+    if checks.is_empty() {
+        return checks;
     }
-    quote!(const _: () = #block;)
+    free_constant(quote!(let __shape = __rt::shape!(#ty); #checks), generics)
+}
+
+fn free_constant(block: TokenStream, generics: &Generics) -> TokenStream {
+    if types::depends_on(&block, generics) {
+        TokenStream::new()
+    } else {
+        quote!(const _: () = { #block };)
+    }
 }
 
 fn of_parameter(parameter: &Parameter, tool: &Tool, generics: &Generics) -> TokenStream {
@@ -45,6 +72,14 @@ fn of_parameter(parameter: &Parameter, tool: &Tool, generics: &Generics) -> Toke
     let mut checks = TokenStream::new();
     if tool.options.strict {
         checks.extend(refuse_if(quote!(__rt::check::strict(#name, __shape)), ty));
+    }
+    if arg.flatten.is_some() {
+        let named = tool.named().map(|named| &named.name.text);
+        let earlier = tool.flattened().take_while(|other| !std::ptr::eq(*other, parameter));
+        let earlier = earlier.map(|other| &other.ty);
+        let others = quote!(&[#(#named),*], &[#(__rt::shape!(#earlier)),*]);
+        checks.extend(refuse_if(quote!(__rt::check::flattened(#name, __shape, #others)), ty));
+        return constant(ty, checks, generics);
     }
     checks.extend(rules(name, arg));
     let bounds = if arg.bounds.is_empty() { quote!(&[]) } else { bounds.into_token_stream() };

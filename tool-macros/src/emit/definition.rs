@@ -15,7 +15,7 @@ use crate::types::{self, Passing};
 pub(super) fn build(tool: &Tool, callee: &TokenStream) -> TokenStream {
     let Tool { name, docs, options, .. } = tool;
     let (name, strict, effects) = (&name.text, options.strict, &options.effects);
-    let parameters = tool.parameters().map(declare);
+    let (all, parameters) = (local("_parameters"), tool.parameters().map(declare));
     let handler = handler(tool, callee);
     let constructor = format_ident!("{}", if tool.is_async { "new" } else { "blocking" });
     let examples = options.examples.iter().map(|example| values::object(&example.entries));
@@ -34,7 +34,7 @@ pub(super) fn build(tool: &Tool, callee: &TokenStream) -> TokenStream {
         __rt::Tool::#constructor(
             #name,
             __rt::description(#docs),
-            __rt::Parameters::new() #(#parameters)* .schema(),
+            __rt::Parameters::schema(|#all| { #(#parameters)* }),
             #handler,
         )
         .strict(#strict)
@@ -53,22 +53,32 @@ fn is_never(ty: &Type) -> bool {
     matches!(types::bare(ty), Type::Never(_))
 }
 
-/// The type that an argument is parsed into, then the one to name in an error.
-fn parsed_as(ty: &Type) -> TokenStream {
+/// The type that an argument is parsed into, and the one to name in an error.
+fn parsed_as(ty: &Type) -> (TokenStream, &Type) {
     match Passing::of(ty) {
-        Passing::Owned(ty) => quote!(#ty, #ty),
-        Passing::Borrowed(target) => {
-            quote_spanned!(target.span()=> ::std::boxed::Box<#target>, #target)
-        }
-        Passing::MaybeBorrowed(target) => {
-            quote_spanned!(target.span()=> ::core::option::Option<::std::boxed::Box<#target>>, #target)
+        Passing::Owned(ty) => (quote!(#ty), ty),
+        Passing::Borrowed(to) => (quote_spanned!(to.span()=> ::std::boxed::Box<#to>), to),
+        Passing::MaybeBorrowed(to) => {
+            (quote_spanned!(to.span()=> ::core::option::Option<::std::boxed::Box<#to>>), to)
         }
     }
 }
 
 fn declare(Parameter { name, ty, docs, arg }: &Parameter) -> TokenStream {
-    let (name, parsed_as) = (&name.text, parsed_as(ty));
-    quote!(.with::<#parsed_as>(#name, #docs, #arg))
+    let (name, (parsed, written)) = (&name.text, parsed_as(ty));
+    let (all, value) = (local("_parameters"), local("value"));
+    let parse = quote!(|#value| __rt::parses::<#parsed, #written>(#value));
+    if arg.flatten.is_some() {
+        return quote!(#all.flatten::<#parsed, #written>(#name, #parse););
+    }
+    let own_default = match arg.default {
+        Some(Fallback::OfType(_)) => {
+            let word = values::default_word(&parsed);
+            quote!(#word.map(__rt::Literal::to_json).or(__rt::Kind::<#parsed>::NEW.own_default()))
+        }
+        _ => quote!(::core::option::Option::None),
+    };
+    quote!(#all.add::<#parsed, #written>(#name, #docs, #arg, #own_default, #parse);)
 }
 
 fn handler(tool: &Tool, callee: &TokenStream) -> TokenStream {
@@ -108,9 +118,14 @@ fn body(tool: &Tool, callee: &TokenStream) -> TokenStream {
             }
         });
     }
+    let others = tool.flattened().next().map(|_| {
+        let (others, names) = (local("others"), tool.named().map(|named| &named.name.text));
+        quote!(let #others = #reader.all_but(&[#(#names),*]);)
+    });
     let reading = (!variables.is_empty()).then(|| {
         quote! {
             let mut #reader = __rt::Reader::new(&#call);
+            #others
             #(#reads)*
             let (#(::core::option::Option::Some(#variables),)*) = (#(#variables,)*) else {
                 return #reader.refusal();
@@ -132,31 +147,28 @@ fn body(tool: &Tool, callee: &TokenStream) -> TokenStream {
     }
 }
 
+/// A written default is among the arguments already.
 fn read(Parameter { name, ty, arg, .. }: &Parameter, variable: &Ident) -> TokenStream {
-    let (name, parsed_as, reader) = (&name.text, parsed_as(ty), local("reader"));
-    match &arg.default {
-        None => quote!(let #variable = #reader.read::<#parsed_as>(#name);),
+    let (name, (parsed, written)) = (&name.text, parsed_as(ty));
+    let (reader, others) = (local("reader"), local("others"));
+    let read = match &arg.default {
+        _ if arg.flatten.is_some() => quote!(read_from::<#parsed, #written>("", &#others)),
         Some(Fallback::OfType(option)) => {
             let default = quote_spanned!(at(option.span())=> __rt::default_of);
-            quote!(let #variable = #reader.read_or_else::<#parsed_as>(#name, #default);)
+            quote!(read_or_else::<#parsed, #written>(#name, #default))
         }
-        Some(Fallback::Written(literal)) => {
-            let default = local("default");
-            quote! {
-                let #default = const { #literal }.to_json();
-                let #variable = #reader.read_or::<#parsed_as>(#name, &#default);
-            }
-        }
-    }
+        _ => quote!(read::<#parsed, #written>(#name)),
+    };
+    quote!(let #variable = #reader.#read;)
 }
 
 fn context(ty: &Type) -> TokenStream {
     let (call, span) = (local("call"), at(ty.span()));
     match Passing::of(ty) {
         Passing::Owned(ty) => quote_spanned!(span=> __rt::cloned::<#ty>(&#call)?),
-        Passing::Borrowed(ty) => quote_spanned!(span=> __rt::Call::context::<#ty>(&#call)?),
+        Passing::Borrowed(ty) => quote_spanned!(span=> __rt::borrowed::<#ty>(&#call)?),
         Passing::MaybeBorrowed(ty) => {
-            quote_spanned!(span=> __rt::Call::context::<#ty>(&#call).ok())
+            quote_spanned!(span=> __rt::borrowed::<#ty>(&#call).ok())
         }
     }
 }

@@ -3,9 +3,11 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Data, DeriveInput, Error, Field, Fields, Meta, Token, Type, parse_quote};
+use syn::{
+    Attribute, Data, DeriveInput, Error, Field, Fields, Generics, Meta, Token, Type, parse_quote,
+};
 
-use super::{preamble, support};
+use super::{preamble, support, untagged, values};
 use crate::parse::arg::{Arg, Fallback};
 use crate::types;
 
@@ -22,7 +24,8 @@ pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     });
     add_derives(&mut input);
     let defaults = restate_fields(&mut input);
-    quote!(#input #defaults #error)
+    let parser = untagged::take_over_parser(&mut input);
+    quote!(#input #defaults #parser #error)
 }
 
 /// Everything that the attributes called `name` list, such as each trait of a `derive`.
@@ -30,6 +33,12 @@ pub(super) fn listed(attributes: &[Attribute], name: &str) -> Vec<Meta> {
     let lists = attributes.iter().filter(|attribute| attribute.path().is_ident(name));
     let parse = Punctuated::<Meta, Token![,]>::parse_terminated;
     lists.flat_map(|list| list.parse_args_with(parse).unwrap_or_default()).collect()
+}
+
+/// Whether an attribute of `library` has any of these settings.
+pub(super) fn sets(attributes: &[Attribute], library: &str, names: &[&str]) -> bool {
+    let is_sought = |setting: &Meta| names.iter().any(|name| setting.path().is_ident(name));
+    listed(attributes, library).iter().any(is_sought)
 }
 
 fn add_derives(input: &mut DeriveInput) {
@@ -74,10 +83,16 @@ fn restate_fields(input: &mut DeriveInput) -> Option<TokenStream> {
     let (parameters, arguments, bounds) = input.generics.split_for_impl();
     let turbofish = arguments.as_turbofish();
     let mut functions = Vec::new();
+    let [has_default, is_transparent] =
+        ["default", "transparent"].map(|it| sets(&input.attrs, "serde", &[it]));
     for field in field_lists(&mut input.data).into_iter().flatten() {
         // The derive reports an `#[arg]` that does not parse.
         let Ok(arg) = Arg::of(&field.attrs) else { continue };
-        restate(field, &arg);
+        restate(field, &arg, &input.generics);
+        if field.ident.is_some() && !is_transparent && !sets(&field.attrs, "serde", &["flatten"]) {
+            let notes = notes(field, has_default || arg.default.is_some());
+            field.attrs.push(parse_quote!(#[schemars(transform = #notes)]));
+        }
         if let Some(literal) = arg.written_default()
             && !types::has_type_parameter(&field.ty, &input.generics)
         {
@@ -99,7 +114,10 @@ fn restate_fields(input: &mut DeriveInput) -> Option<TokenStream> {
     })
 }
 
-fn restate(field: &mut Field, arg: &Arg) {
+fn restate(field: &mut Field, arg: &Arg, generics: &Generics) {
+    if arg.flatten.is_some() {
+        field.attrs.push(parse_quote!(#[serde(flatten)]));
+    }
     if let Some(name) = &arg.rename {
         field.attrs.push(parse_quote!(#[serde(rename = #name)]));
     }
@@ -109,6 +127,16 @@ fn restate(field: &mut Field, arg: &Arg) {
     if is_flattened_option(field) {
         let support = support();
         field.attrs.push(parse_quote!(#[schemars(required, transform = (#support::all_or_none))]));
+        let (parser, ty) = (quote!(#support::none_if_absent).to_string(), &field.ty);
+        // serde infers no bound for a field with its own parser.
+        let parameters =
+            generics.type_params().filter(|it| types::names(ty, &it.ident)).map(|it| &it.ident);
+        let bound = quote!(#(#parameters: #support::serde::Deserialize<'de>),*).to_string();
+        if !sets(&field.attrs, "serde", &["deserialize_with", "with", "bound"]) {
+            field.attrs.push(
+                parse_quote!(#[serde(deserialize_with = #parser, bound(deserialize = #bound))]),
+            );
+        }
     }
     if arg.written_default().is_some() || !arg.bounds.is_empty() {
         let (preamble, rules) = (preamble(), arg);
@@ -116,9 +144,27 @@ fn restate(field: &mut Field, arg: &Arg) {
     }
 }
 
+/// An expression that tells the schema what only the field's type shows.
+fn notes(field: &Field, has_default: bool) -> TokenStream {
+    let (support, serde) = (support(), listed(&field.attrs, "serde"));
+    let has_own_parser = sets(&field.attrs, "serde", &["deserialize_with", "with"]);
+    let default = serde.iter().find(|setting| setting.path().is_ident("default"));
+    // serde needs a value for such a parser, so even for an `Option` it has to get the `null`.
+    let is_needed = has_own_parser && !has_default && default.is_none();
+    let ty = if is_needed { &parse_quote!(()) } else { &field.ty };
+    let word = match default {
+        Some(Meta::Path(_)) => {
+            let (preamble, word) = (preamble(), values::default_word(ty));
+            quote!({ #preamble #word })
+        }
+        _ => quote!(::core::option::Option::None),
+    };
+    quote!(#support::FieldNotes::of::<#ty>(#has_own_parser, #word))
+}
+
 /// Goes by the type's spelling, because the attributes are chosen before any type is known.
 fn is_flattened_option(field: &Field) -> bool {
-    let has = |list, name| listed(&field.attrs, list).iter().any(|meta| meta.path().is_ident(name));
+    let has = |library, name| sets(&field.attrs, library, &[name]);
     let Type::Path(ty) = types::bare(&field.ty) else { return false };
     let is_option = ty.path.segments.last().is_some_and(|last| last.ident == "Option");
     is_option && has("serde", "flatten") && !has("schemars", "required")

@@ -9,6 +9,7 @@ mod rustdoc;
 pub(crate) mod shape;
 pub(crate) mod tool;
 pub(crate) mod toolset;
+mod untagged;
 mod values;
 
 use proc_macro_crate::FoundCrate;

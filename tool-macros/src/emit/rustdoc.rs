@@ -36,7 +36,9 @@ fn row(Parameter { name, ty, docs, arg }: &Parameter) -> String {
         Fallback::OfType(_) => "default".to_owned(),
         Fallback::Written(literal) => format!("default = {}", literal.original),
     });
-    let rules: Vec<_> = default.chain(arg.bounds.iter().map(Bound::text)).map(code).collect();
+    let flatten = arg.flatten.iter().map(ToString::to_string);
+    let rules = flatten.chain(default).chain(arg.bounds.iter().map(Bound::text));
+    let rules: Vec<_> = rules.map(code).collect();
     let cells =
         [code(name.text.clone()), code(types::display(ty)), rules.join(", "), docs.one_line()];
     format!("| {} |\n", cells.map(|cell| cell.replace('|', "\\|").replace('\n', " ")).join(" | "))

@@ -7,7 +7,7 @@ use serde_derive_internals::attr::TagType;
 use serde_derive_internals::{Ctxt, Derive};
 use syn::{Attribute, DeriveInput, Expr, ExprLit, Lit, Meta, Result, Type, parse_quote};
 
-use super::input::listed;
+use super::input::{listed, sets};
 use super::{checks, preamble};
 use crate::parse::arg::{Arg, Bound, Fallback};
 use crate::parse::{all, literal, refuse};
@@ -36,6 +36,8 @@ pub(crate) fn expand(item: TokenStream) -> Result<TokenStream> {
     let checks = field_checks(&container, &own)?;
     let (preamble, body) = (preamble(), Shaper { own: &own }.container(&container));
     let (text, is_generic) = (name.to_string(), generics.type_params().next().is_some());
+    let enumeration = matches!(container.data, Data::Enum(_))
+        .then(|| quote!(impl #parameters __rt::Enumeration for #own #bounds {}));
     Ok(quote! {
         const _: () = {
             #preamble
@@ -55,6 +57,7 @@ pub(crate) fn expand(item: TokenStream) -> Result<TokenStream> {
                     })
                 };
             }
+            #enumeration
             #(#checks)*
         };
     })
@@ -83,6 +86,10 @@ fn field_checks(container: &Container<'_>, own: &Type) -> Result<Vec<TokenStream
         let mut checks = checks::of_field(&name, &read_as, &arg, generics);
         if is_direct {
             checks.extend(checks::of_field_type(ty, generics));
+        }
+        let has_default = !attrs.default().is_none() || !container.attrs.default().is_none();
+        if attrs.deserialize_with().is_some() && !has_default && original.ident.is_some() {
+            checks.extend(checks::of_parsed_field(&types::without_self(ty, own), generics));
         }
         Ok(checks)
     }))
@@ -136,7 +143,8 @@ impl Shaper<'_> {
     fn variant(&self, variant: &Variant<'_>, tagging: &TagType) -> TokenStream {
         let (name, rust) =
             (&variant.attrs.name().deserialize_name().value, variant.ident.to_string());
-        let word = quote!(&__rt::Shape::Word { wire: #name, rust: #rust });
+        let is_default = variant.original.attrs.iter().any(|mark| mark.path().is_ident("default"));
+        let word = quote!(&__rt::Shape::Word { wire: #name, rust: #rust, is_default: #is_default });
         let is_unit = matches!(variant.style, Style::Unit);
         let content = match written_as(&variant.original.attrs) {
             Some(ty) => self.of(&ty),
@@ -231,12 +239,6 @@ fn is_opaque(attributes: &[Attribute]) -> bool {
     sets(attributes, "schemars", &reshaping) || sets(attributes, "serde", &["with"])
 }
 
-/// Whether an attribute of `library` has any of these settings.
-fn sets(attributes: &[Attribute], library: &str, names: &[&str]) -> bool {
-    let is_sought = |setting: &Meta| names.iter().any(|name| setting.path().is_ident(name));
-    listed(attributes, library).iter().any(is_sought)
-}
-
 /// The limits in `#[schemars(range(..), length(..))]`, as far as they are plain values.
 fn schemars_bounds(attributes: &[Attribute]) -> Vec<Bound> {
     let mut bounds = Vec::new();
@@ -254,7 +256,7 @@ fn schemars_bounds(attributes: &[Attribute]) -> Vec<Bound> {
                 limits.into_iter().filter(|limit| ["min", "max"].contains(&&*limit.key.text));
             bounds.extend(limits.map(|limit| Bound {
                 option: Ident::new(&format!("{}{ending}", limit.key.text), limit.key.span),
-                literal: limit.literal.into_amount(),
+                literal: limit.literal,
             }));
         }
     }

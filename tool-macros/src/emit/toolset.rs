@@ -64,9 +64,6 @@ fn check(options: &TokenStream, block: &ItemImpl, methods: Vec<Method>) -> Resul
     if !options.is_empty() {
         return refuse(options, "`#[toolset]` takes no options; put them on each `#[tool]`");
     }
-    if let Some((name, _)) = &block.trait_ {
-        return refuse(name, "`#[toolset]` goes on a type's own `impl` block, not on a trait's");
-    }
     if methods.is_empty() {
         return refuse(&block.self_ty, "this toolset has no tools; mark a method with `#[tool]`");
     }
@@ -82,10 +79,11 @@ fn implement(block: &ItemImpl, methods: &[Method]) -> TokenStream {
     }
     let (parameters, _, bounds) = generics.split_for_impl();
     let own = &block.self_ty;
+    let owner = block.trait_.as_ref().map_or(quote!(Self), |(name, _)| quote!(<Self as #name>));
 
     let additions = methods.iter().map(|Method { tool, conditions }| {
         let function = &tool.function;
-        let built = definition::build(tool, &quote!(Self::#function));
+        let built = definition::build(tool, &quote!(#owner::#function));
         quote!(#(#conditions)* #tools.push(#built);)
     });
     let checks = methods.iter().map(|Method { tool, conditions }| {

@@ -19,35 +19,41 @@ impl ToTokens for Literal {
             Value::Text(text) => quote!(__rt::Literal::Text(#text)),
             Value::List(items) => quote!(__rt::Literal::List(&[#(#items),*])),
             Value::Object(entries) => object(entries),
-            Value::Constant(path) => {
-                quote_spanned!(at(path.span())=> __rt::Constant(#path).literal())
-            }
-            Value::Variant(path) => variant(path),
+            Value::Named(path) => named(path),
         });
     }
 }
 
-pub(super) fn object(entries: &[Entry]) -> TokenStream {
-    let keys = entries.iter().map(|entry| &entry.key.text);
-    let values = entries.iter().map(|entry| &entry.literal);
-    quote!(__rt::Literal::Object(&[#((#keys, #values)),*]))
+pub(super) fn object(all: &[Entry]) -> TokenStream {
+    let entries = entries(all);
+    quote!(__rt::Literal::Object(#entries))
 }
 
-/// `Status::Active` as the word that serde reads it from.
-fn variant(path: &Path) -> TokenStream {
-    let mut owner = path.clone();
-    let name = owner.segments.pop().map(|last| last.ident.to_string());
-    owner.segments.pop_punct();
+pub(super) fn entries<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> TokenStream {
+    let pairs = entries.into_iter().map(|Entry { key, literal }| {
+        let key = &key.text;
+        quote!((#key, #literal))
+    });
+    quote!(&[#(#pairs),*])
+}
+
+/// The word of the `#[default]` variant, as an `Option<Literal>`, if `ty` is an enum with one.
+pub(super) fn default_word(ty: impl ToTokens) -> TokenStream {
+    quote!(const { __rt::check::word(__rt::shape!(#ty), ::core::option::Option::None) })
+}
+
+/// A constant as its value, or `Status::Active` as the word that serde reads it from.
+fn named(path: &Path) -> TokenStream {
+    let name = path.segments.last().map(|last| last.ident.to_string());
     let fix =
         "only a plain variant of an `#[input]` enum can be named; write this value as in JSON";
-    let refusal = panic_at(path, quote!(#fix));
-    quote!({
-        // Leaves a misspelt variant to the compiler, which suggests the right one.
-        let _ = #path;
-        match __rt::check::word(__rt::shape!(#owner), #name) {
-            ::core::option::Option::Some(__word) => __word,
-            ::core::option::Option::None => #refusal,
-        }
+    let (value, refusal) = (
+        quote_spanned!(at(path.span())=> __rt::Constant(&#path).literal(#name)),
+        panic_at(path, quote!(#fix)),
+    );
+    quote!(match #value {
+        ::core::option::Option::Some(__literal) => __literal,
+        ::core::option::Option::None => #refusal,
     })
 }
 

@@ -17,6 +17,7 @@ const OPTIONS: &[&str] = &[
     "pattern",
     "rename",
     "undocumented",
+    "flatten",
 ];
 
 #[derive(Default)]
@@ -25,6 +26,7 @@ pub(crate) struct Arg {
     pub(crate) bounds: Vec<Bound>,
     pub(crate) rename: Option<LitStr>,
     pub(crate) undocumented: Option<Ident>,
+    pub(crate) flatten: Option<Ident>,
 }
 
 /// What a value is when the model leaves it out.
@@ -53,6 +55,13 @@ impl Arg {
         for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("arg")) {
             attribute.parse_nested_meta(|meta| arg.read(given.admit(&meta)?, &meta))?;
         }
+        let other = given.seen.iter().find(|option| *option != "flatten");
+        if let Some(other) = other.filter(|_| arg.flatten.is_some()) {
+            return refuse(
+                other,
+                format!("`{other}` does not go with `flatten`; put it on the fields"),
+            );
+        }
         Ok(arg)
     }
 
@@ -61,12 +70,16 @@ impl Arg {
             "default" if !has_value(meta) => self.default = Some(Fallback::OfType(option)),
             "default" => self.default = Some(Fallback::Written(meta.value()?.parse()?)),
             "rename" => self.rename = Some(meta.value()?.parse()?),
+            "flatten" => {
+                flag(meta, &option)?;
+                self.flatten = Some(option);
+            }
             "undocumented" => {
                 flag(meta, &option)?;
                 self.undocumented = Some(option);
             }
             _ => {
-                let literal = meta.value()?.parse::<Literal>()?.into_amount();
+                let literal = meta.value()?.parse::<Literal>()?;
                 if option == "pattern" {
                     check_pattern(&literal)?;
                 }

@@ -125,6 +125,15 @@ impl Tool {
         })
     }
 
+    /// The parameters that the model sends under their own names.
+    pub(crate) fn named(&self) -> impl Iterator<Item = &Parameter> {
+        self.parameters().filter(|parameter| parameter.arg.flatten.is_none())
+    }
+
+    pub(crate) fn flattened(&self) -> impl Iterator<Item = &Parameter> {
+        self.parameters().filter(|parameter| parameter.arg.flatten.is_some())
+    }
+
     pub(crate) fn contexts(&self) -> impl Iterator<Item = &Type> {
         self.inputs.iter().filter_map(|input| match input {
             Input::Context(ty) => Some(&**ty),
@@ -133,8 +142,8 @@ impl Tool {
     }
 
     fn check_parameter_names(&self) -> Result<()> {
-        for (index, Parameter { name, .. }) in self.parameters().enumerate() {
-            if self.parameters().take(index).any(|earlier| earlier.name.text == name.text) {
+        for (index, Parameter { name, .. }) in self.named().enumerate() {
+            if self.named().take(index).any(|earlier| earlier.name.text == name.text) {
                 let fix = "give one another name with `#[arg(rename = \"..\")]`";
                 let message = format!("two parameters are sent as `{}`; {fix}", name.text);
                 return Err(Error::new(name.span, message));
@@ -145,7 +154,12 @@ impl Tool {
 
     fn check_example_keys(&self, example: &Example) -> Result<()> {
         let names: Vec<&str> = self.parameters().map(|known| known.name.text.as_str()).collect();
-        let mut keys = example.entries.iter().map(|entry| &entry.key);
+        // Only the compiler knows the fields of a flattened parameter.
+        let mut keys = example
+            .entries
+            .iter()
+            .map(|entry| &entry.key)
+            .filter(|_| self.flattened().count() == 0);
         let Some(WireName { text, span }) = keys.find(|key| !names.contains(&&*key.text)) else {
             return Ok(());
         };
@@ -155,7 +169,8 @@ impl Tool {
 }
 
 const GENERIC: &str = "a tool cannot be generic, because the model needs one schema; \
-    name a concrete type, or make it a method of a generic `#[toolset]`";
+    name a concrete type, make it a method of a generic `#[toolset]`, \
+    or make it at run time with `Tool::new`";
 
 fn check_signature(signature: &Signature) -> Result<()> {
     if let Safety::Unsafe(keyword) = &signature.safety {
@@ -181,7 +196,10 @@ impl Input {
     fn parse(input: &PatType, signature: &Signature) -> Result<Self> {
         let mark = |name: &str| input.attrs.iter().find(|mark| mark.path().is_ident(name));
         if let Some(condition) = mark("cfg") {
-            return refuse(condition, "a parameter cannot have `#[cfg]`; put it on the whole tool");
+            return refuse(
+                condition,
+                "a parameter cannot have `#[cfg]`; put it on the whole tool, or make the tool at run time with `Tool::new`",
+            );
         }
         if types::has_impl_trait(&input.ty) {
             return refuse(&input.ty, GENERIC);
@@ -225,7 +243,7 @@ impl Parameter {
 
         let docs = Docs::of(&input.attrs);
         match &arg.undocumented {
-            None if docs.is_empty() => refuse(
+            None if docs.is_empty() && arg.flatten.is_none() => refuse(
                 binding,
                 format!(
                     "parameter `{}` has no description; add a `///` comment above it, \

@@ -24,25 +24,13 @@ pub(crate) enum Value {
     Text(String),
     List(Vec<Literal>),
     Object(Vec<Entry>),
-    /// `MAX_RESULTS`
-    Constant(Path),
-    /// `Status::Active`
-    Variant(Path),
+    /// `MAX_RESULTS` or `Status::Active`. Its type says which.
+    Named(Path),
 }
 
 pub(crate) struct Entry {
     pub(crate) key: WireName,
     pub(crate) literal: Literal,
-}
-
-impl Literal {
-    /// For places where only a number makes sense, so that `Page::SIZE` is no variant.
-    pub(crate) fn into_amount(mut self) -> Self {
-        if let Value::Variant(path) = self.value {
-            self.value = Value::Constant(path);
-        }
-        self
-    }
 }
 
 impl Parse for Literal {
@@ -106,14 +94,7 @@ fn named(path: Path, input: ParseStream<'_>) -> Result<Value> {
         syn::parenthesized!(content in input);
         return content.parse();
     }
-    Ok(if is_variant(&path) { Value::Variant(path) } else { Value::Constant(path) })
-}
-
-/// Goes by Rust's naming conventions: `Currency::USD`, but not `u8::MAX` or `Page::MAX_SIZE`.
-fn is_variant(path: &Path) -> bool {
-    let names: Vec<String> = path.segments.iter().map(|part| part.ident.to_string()).collect();
-    let [.., owner, name] = names.as_slice() else { return false };
-    owner != "Self" && owner.starts_with(char::is_uppercase) && !name.contains('_')
+    Ok(Value::Named(path))
 }
 
 /// `key = value` or `key: value`, separated by commas. A key is a name or a string.

@@ -54,7 +54,10 @@ impl Given {
         let written = meta.path.to_token_stream().to_string();
         let Some(name) = meta.path.get_ident().filter(|_| known.contains(&&*written)) else {
             let help = match written.as_str() {
-                "description" => "the description is the `///` comment".to_owned(),
+                "description" => {
+                    "the description is the `///` comment, or `Tool::describe` at run time"
+                        .to_owned()
+                }
                 _ => format!("the options are {}", listed(known.iter().copied())),
             };
             return refuse(

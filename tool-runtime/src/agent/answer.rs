@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::Reply;
 use crate::conversation::{Conversation, Error, ErrorKind, Finish, Message, Part};
-use crate::schema::Schema;
+use crate::schema::derive::{self, Parser};
+use crate::schema::{Data, Problem, Schema};
 
 /// A finished answer of the type `T`: see [`Run::answer`](crate::Run::answer).
 #[derive(Clone, Debug)]
@@ -26,7 +27,7 @@ pub(super) struct Format {
     pub(super) schema: Schema,
     /// Providers want an object, so any other type travels under the key `value`.
     wrapped: bool,
-    parses: fn(Value) -> Result<(), String>,
+    parse: fn(&Data) -> Result<(), Problem>,
 }
 
 struct Wrapped<T>(T);
@@ -43,10 +44,15 @@ impl<T: JsonSchema> JsonSchema for Wrapped<T> {
 
 impl Format {
     pub(super) fn of<T: DeserializeOwned + JsonSchema>() -> Self {
-        let bare = Schema::of::<T>();
+        let (bare, parse) =
+            (Schema::of::<T>(), (|value| value.to::<T>().map(drop)) as fn(&Data) -> _);
         let wrapped = !bare.is_object();
-        let schema = if wrapped { Schema::of::<Wrapped<T>>() } else { bare };
-        Self { schema, wrapped, parses: |value| parse::<T>(value).map(drop) }
+        let generate = || match wrapped {
+            true => derive::document::<Wrapped<T>>(derive::generator()),
+            false => derive::document::<T>(derive::generator()),
+        };
+        let parser = Parser { name: wrapped.then_some("value"), member: None, parse };
+        Self { schema: Schema::derived(generate, &[parser]), wrapped, parse }
     }
 
     /// For a provider that cannot enforce the schema.
@@ -87,13 +93,13 @@ impl Format {
     }
 
     fn check(&self, text: &str) -> Result<Value, String> {
-        let mut value = serde_json::from_str(unfenced(text))
-            .map_err(|error| format!("it is not JSON ({error})"))?;
-        self.schema.check(&mut value).map_err(|problems| {
+        let value =
+            Data::parse(unfenced(text)).map_err(|error| format!("it is not JSON ({error})"))?;
+        let value = self.schema.judge(value).map_err(|problems| {
             problems.iter().take(50).map(ToString::to_string).collect::<Vec<_>>().join("; ")
         })?;
-        let value = if self.wrapped { value["value"].take() } else { value };
-        (self.parses)(value.clone()).map(|()| value)
+        let value = value.get("value").filter(|_| self.wrapped).unwrap_or(&value);
+        (self.parse)(value).map(|()| value.to_value()).map_err(|problem| problem.to_string())
     }
 }
 

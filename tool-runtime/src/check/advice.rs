@@ -6,7 +6,7 @@ use std::fmt;
 use heck::ToSnakeCase;
 
 use super::{ModelReport, duplicates};
-use crate::schema::node;
+use crate::schema::document;
 use crate::{Tool, Toolset};
 
 /// Counted in bytes, which is fairer than words or characters to scripts that write densely.
@@ -112,7 +112,7 @@ fn on_wording(tool: &Tool) -> Vec<(Concern, String)> {
 
 fn on_parameters(tool: &Tool) -> Vec<(Concern, String)> {
     let (mut found, mut schema) = (Vec::new(), tool.schema().shown());
-    for (name, property) in schema.as_object().map(node::properties).unwrap_or_default() {
+    for (name, property) in schema.as_object().map(document::properties).unwrap_or_default() {
         if property.get("description").or(property.get("$ref")).is_none() {
             found.push((Concern::ThinDescription, format!("does not describe `{name}`")));
         }
@@ -123,7 +123,7 @@ fn on_parameters(tool: &Tool) -> Vec<(Concern, String)> {
 
 fn find_reasoning(schema: &mut serde_json::Value, found: &mut Vec<(Concern, String)>) {
     let Some(node) = schema.as_object_mut() else { return };
-    for (name, property) in node::properties(node) {
+    for (name, property) in document::properties(node) {
         let text = words(property["description"].as_str().unwrap_or_default()).join(" ");
         let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| text.contains(phrase));
         let is_named_so = is_among(REASONING_NAMES, &name.to_snake_case());
@@ -137,7 +137,7 @@ fn find_reasoning(schema: &mut serde_json::Value, found: &mut Vec<(Concern, Stri
             found.push((Concern::AsksForReasoning, message));
         }
     }
-    node::for_each_child(node, |child| find_reasoning(child, found));
+    document::for_each_child(node, |child| find_reasoning(child, found));
 }
 
 /// The words of a name or a text, in lower case.

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::message::{Fields, to_json};
 use super::{Part, Usage};
-use crate::schema::effort::{MAX_DEPTH, containers};
+use crate::schema::{Data, MAX_DEPTH};
 
 /// One reply of a model.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -149,8 +149,9 @@ impl Block {
         if streamed.trim().is_empty() {
             return self;
         }
-        let fits = |input: Value| input.is_object() && containers(&input, MAX_DEPTH).is_some();
-        if serde_json::from_str(&streamed).is_ok_and(fits) {
+        let fits =
+            |input: Data| matches!(input, Data::Object(_)) && !input.is_deeper_than(MAX_DEPTH);
+        if Data::parse(&streamed).is_ok_and(fits) {
             self.set("input", &streamed);
         }
         if let Kind::Call { arguments, .. } = &mut self.kind {

@@ -59,7 +59,13 @@ impl<E: Into<ToolError>> Kind<E> {
 impl<T: JsonSchema> Kind<T> {
     pub fn describe(self, tool: Tool) -> Tool {
         // A result is only ever written, so a faulty default in it costs no more than its schema.
-        super::foreign::generate(Schema::of_result::<T>).into_iter().fold(tool, Tool::returns)
+        super::parameters::generate(Schema::of_result::<T>).into_iter().fold(tool, Tool::returns)
+    }
+}
+
+impl<T: Default + Serialize> Kind<T> {
+    pub fn own_default(self) -> Option<serde_json::Value> {
+        serde_json::to_value(T::default()).ok()
     }
 }
 
@@ -74,7 +80,7 @@ pub trait AnyKind<T>: Sized {
     {
         // A generic or nested type can turn out to be a `Result`, and serde writes its `Err` as data.
         if type_name::<T>().contains("::result::Result<") {
-            return unwrapped(&serde_json::value::to_raw_value(&value)?);
+            return unwrapped(serde_json::from_str(&Output::json(&value)?.text())?);
         }
         Json(value).into_output()
     }
@@ -96,6 +102,10 @@ pub trait AnyKind<T>: Sized {
 
     fn describe(self, tool: Tool) -> Tool {
         tool
+    }
+
+    fn own_default(self) -> Option<serde_json::Value> {
+        None
     }
 }
 

@@ -5,6 +5,8 @@ use std::sync::OnceLock;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::{Deepest, Described, Probe, check};
+
 #[derive(Clone, Copy)]
 pub enum Literal {
     Null,
@@ -44,7 +46,7 @@ impl FieldDefault {
 
     /// # Panics
     /// It does not fit a type that the compiler could not see into. Making the schema calls this,
-    /// and `foreign::generate` turns the panic into a fault of the tool.
+    /// and `parameters::generate` turns the panic into a fault of the tool.
     pub fn parse<'a, T: Deserialize<'a>>(&'a self) -> T {
         let (json, ty) = (self.1.get_or_init(|| self.0.to_json()), std::any::type_name::<T>());
         T::deserialize(json)
@@ -52,15 +54,25 @@ impl FieldDefault {
     }
 }
 
-/// Turns a constant of the app's into a [`Literal`].
-pub struct Constant<T>(pub T);
+/// Turns a constant or a variant into a [`Literal`], by its type. Each is given the last part of
+/// its path.
+pub struct Constant<'a, T>(pub &'a T);
+
+/// An `#[input]` enum.
+pub trait Enumeration: Described {}
+
+impl<T: Enumeration> Constant<'_, T> {
+    pub const fn literal(self, name: &str) -> Option<Literal> {
+        check::word(Probe::<T, Deepest>::SHAPE, Some(name))
+    }
+}
 
 macro_rules! constants {
     ($($($ty:ty),+ => |$value:ident| $literal:expr;)+) => {$($(
-        impl Constant<$ty> {
-            pub const fn literal(self) -> Literal {
-                let $value = self.0;
-                $literal
+        impl Constant<'_, $ty> {
+            pub const fn literal(self, _: &str) -> Option<Literal> {
+                let $value = *self.0;
+                Some($literal)
             }
         }
     )+)+};
@@ -90,19 +102,19 @@ constants! {
 }
 
 #[diagnostic::on_unimplemented(
-    message = "a constant of type `{Self}` cannot be shown to a model",
-    label = "not a number, `bool` or `&str`",
+    message = "a value of type `{Self}` cannot be shown to a model",
+    label = "not a number, `bool`, `&str` or plain variant of an `#[input]` enum",
     note = "write the value as in JSON"
 )]
 pub trait Scalar {}
 
 pub trait AnyConstant<T>: Sized {
-    fn literal(self) -> Literal
+    fn literal(self, _: &str) -> Option<Literal>
     where
         T: Scalar,
     {
-        Literal::Null
+        None
     }
 }
 
-impl<T> AnyConstant<T> for Constant<T> {}
+impl<T> AnyConstant<T> for Constant<'_, T> {}

@@ -6,20 +6,23 @@
 #![allow(missing_docs, missing_debug_implementations)]
 
 pub mod check;
-mod foreign;
+mod context;
+mod fields;
 mod kind;
 mod literal;
 mod parameters;
+mod reader;
 mod registry;
 mod rules;
 mod shape;
 mod standard_shapes;
 
+pub use context::{borrowed, cloned};
+pub use fields::{FieldNotes, all_or_none, field_type, none_if_absent};
 pub use kind::Kind;
-pub use literal::{Constant, FieldDefault, Literal};
-pub use parameters::{
-    Parameters, Reader, all_or_none, cloned, default_of, description, field_type,
-};
+pub use literal::{Constant, Enumeration, FieldDefault, Literal};
+pub use parameters::{Parameters, description};
+pub use reader::{Reader, default_of, parses};
 pub use registry::{Declared, Entry, HasToolset, Key, entry, toolset};
 pub use rules::{Bound, Fallback, Limit, Rules};
 pub use shape::{
@@ -28,6 +31,7 @@ pub use shape::{
 pub use tool_runtime_macros::Described;
 pub use {schemars, serde};
 
+pub use crate::schema::derive::Variants;
 pub use crate::{__not_a_tool as not_a_tool, __shape as shape, Call, Tool};
 
 pub mod fallbacks {

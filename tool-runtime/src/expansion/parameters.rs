@@ -1,13 +1,17 @@
-//! A function's parameters: their schema, and their values in one call.
+//! The schema of a function's parameters.
+
+use std::any::type_name;
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use schemars::transform::Transform;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::{self, Deserialize, Deserializer, Visitor};
 use serde_json::{Map, Value, json};
 
-use super::{Fallback, Rules, foreign};
-use crate::schema::{self, Problem, Schema};
-use crate::{Call, Output, ToolError, ToolErrorKind};
+use super::{Fallback, FieldNotes, Rules};
+use crate::schema::derive::{self, Parser};
+use crate::schema::{Data, Problem, Schema};
 
 /// `Written` is the type to name in the error: `T` where `Self` is the `Box<T>` behind a `&T`.
 #[diagnostic::on_unimplemented(
@@ -21,106 +25,148 @@ pub trait Argument<'a, Written: ?Sized>: Deserialize<'a> + JsonSchema {}
 #[diagnostic::do_not_recommend]
 impl<'a, T: Deserialize<'a> + JsonSchema, Written: ?Sized> Argument<'a, Written> for T {}
 
-#[diagnostic::on_unimplemented(
-    message = "a model cannot supply `{Self}`",
-    label = "not an argument type",
-    note = "if it is your own type, put `#[input]` on it too"
-)]
-pub trait FieldType<'a>: Deserialize<'a> + JsonSchema {}
-
-#[diagnostic::do_not_recommend]
-impl<'a, T: Deserialize<'a> + JsonSchema> FieldType<'a> for T {}
-
-/// Gives the fix ahead of the errors of serde and schemars, which suggest their own derives.
-pub const fn field_type<'a, T: FieldType<'a>>() {}
-
-/// The schema of a flattened `Option`. Given only some of its required fields, serde would read
-/// `None` and drop them without a word.
-pub fn all_or_none(schema: &mut schemars::Schema) {
-    if ["required", "oneOf", "anyOf"].iter().any(|keyword| schema.get(*keyword).is_some()) {
-        *schema = schemars::json_schema!({"anyOf": [schema, {}]});
-    }
-}
-
 /// A doc comment, which may hold a whole file, as a description.
 pub fn description(docs: &str) -> String {
     docs.replace('\u{feff}', "").replace("\r\n", "\n").trim().to_owned()
 }
+
+/// Makes a schema, or says why not. serde and schemars get a field's default from a function that
+/// cannot fail, so one that does not parse can only unwind.
+pub(super) fn generate<T>(make: impl FnOnce() -> T) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(make))
+        .map_err(|panic| panic.downcast().map_or_else(|_| "it panicked".into(), |text| *text))
+}
+
+type Parse = fn(&Data) -> Result<(), Problem>;
+type Generate = fn(&mut SchemaGenerator) -> schemars::Schema;
 
 pub struct Parameters {
     generator: SchemaGenerator,
     properties: Map<String, Value>,
     order: Vec<&'static str>,
     required: Vec<&'static str>,
-    defaults: Map<String, Value>,
+    flattened: Vec<(&'static str, Value)>,
+    parsers: Vec<Parser>,
     flaw: Option<Problem>,
 }
 
 impl Parameters {
-    #[expect(clippy::new_without_default, reason = "only generated code calls it")]
-    pub fn new() -> Self {
-        let (properties, order, required, defaults, flaw) = Default::default();
-        Self { generator: schema::generator(), properties, order, required, defaults, flaw }
+    /// `declare` runs a second time if there are defaults, to see which of them change.
+    pub fn schema(declare: fn(&mut Self)) -> Schema {
+        let declared = || {
+            let (properties, order, required, flattened, parsers, flaw) = Default::default();
+            let generator = derive::generator();
+            let mut all = Self { generator, properties, order, required, flattened, parsers, flaw };
+            declare(&mut all);
+            all
+        };
+        let mut first = declared();
+        let (parsers, flaw) = (first.parsers.clone(), first.flaw.take().or_else(|| first.clash()));
+        let first = Cell::new(Some(first));
+        let schema = Schema::derived(|| first.take().unwrap_or_else(declared).document(), &parsers);
+        flaw.into_iter().fold(schema, |schema, flaw| schema.with_flaw(flaw))
     }
 
-    pub fn with<'a, T: Argument<'a, Written>, Written: ?Sized>(
-        mut self,
+    /// `own_default` is the value of `Default::default()`, if it has one and that can be written.
+    pub fn add<'a, T: Argument<'a, Written>, Written: ?Sized>(
+        &mut self,
         name: &'static str,
         docs: &str,
         rules: Rules,
-    ) -> Self {
-        let property = self.generate(name, SchemaGenerator::subschema_for::<T>);
-        self.add(name, docs, rules, property, T::deserialize(Absent).is_ok())
+        own_default: Option<Value>,
+        parse: Parse,
+    ) {
+        let mut property = self.generate(name, SchemaGenerator::subschema_for::<T>);
+        FieldNotes::of::<T>(false, None).transform(&mut property);
+        if let Some(default) = own_default.filter(|default| !default.is_null()) {
+            property.insert("default".into(), default);
+        }
+        if matches!(rules.default, Fallback::None) && T::deserialize(Absent).is_err() {
+            self.required.push(name);
+        }
+        self.add_property(name, docs, rules, property, parse);
     }
 
-    fn generate(
+    fn add_property(
         &mut self,
-        name: &str,
-        make: fn(&mut SchemaGenerator) -> schemars::Schema,
-    ) -> schemars::Schema {
-        foreign::generate(|| make(&mut self.generator)).unwrap_or_else(|why| {
-            self.flaw.get_or_insert(Problem::new(name, format!("has no schema: {why}")));
-            schemars::Schema::default()
-        })
-    }
-
-    fn add(
-        mut self,
         name: &'static str,
         docs: &str,
         mut rules: Rules,
         mut property: schemars::Schema,
-        may_be_absent: bool,
-    ) -> Self {
+        parse: Parse,
+    ) {
         let description = description(docs);
         if !description.is_empty() {
             property.insert("description".into(), description.into());
         }
         rules.transform(&mut property);
-        match rules.default {
-            Fallback::None if !may_be_absent => self.required.push(name),
-            Fallback::Written(value) => _ = self.defaults.insert(name.into(), value.to_json()),
-            Fallback::None | Fallback::OfType => {}
+        if let Fallback::Written(default) = rules.default
+            && let Ok(Err(refusal)) = Data::read(&default.to_json()).map(|default| parse(&default))
+        {
+            let Problem { path, message } = refusal.under(name);
+            self.flaw
+                .get_or_insert(Problem::new(path, format!("is wrong: {message} (in its default)")));
         }
         self.order.push(name);
         self.properties.insert(name.into(), property.to_value());
-        self
+        self.parsers.push(Parser { name: Some(name), member: None, parse });
     }
 
-    pub fn schema(mut self) -> Schema {
-        let root = json!({
-            "type": "object",
-            "properties": self.properties,
-            "required": self.required,
-            "propertyOrder": self.order,
-            "$defs": self.generator.take_definitions(false),
-        });
-        let misfit = self.flaw.or_else(|| foreign::misfit_rule(&root, &root));
-        let schema = Schema::derived(root);
-        match misfit.or_else(|| foreign::misfit_default(&schema, self.defaults)) {
-            Some(problem) => schema.with_flaw(problem),
-            None => schema,
+    pub fn flatten<'a, T: Argument<'a, Written>, Written: ?Sized>(
+        &mut self,
+        name: &'static str,
+        parse: Parse,
+    ) {
+        let mut fields = self.generate(name, T::json_schema);
+        // A newtype's schema only refers to what it holds.
+        let held = fields.get("$ref").and_then(Value::as_str).and_then(|to| to.rsplit('/').next());
+        if let Some(Value::Object(held)) =
+            held.and_then(|held| self.generator.definitions().get(held))
+        {
+            fields = held.clone().into();
         }
+        // The tool's own description says what the whole is.
+        fields.ensure_object().retain(|keyword, _| keyword != "title" && keyword != "description");
+        let is_union = ["anyOf", "oneOf", "allOf"].iter().any(|it| fields.get(*it).is_some());
+        if is_union || fields.get("type").is_none_or(|kind| kind != "object") {
+            let (ty, fix) =
+                (type_name::<Written>(), "remove `flatten`, and describe the parameter");
+            let message =
+                format!("cannot be flattened, because `{ty}` is not one plain struct; {fix}");
+            self.flaw.get_or_insert(Problem::new(name, message));
+        }
+        self.parsers.push(Parser { name: None, member: Some(self.flattened.len()), parse });
+        self.flattened.push((name, fields.to_value()));
+    }
+
+    fn generate(&mut self, name: &str, make: Generate) -> schemars::Schema {
+        generate(|| make(&mut self.generator)).unwrap_or_else(|why| {
+            self.flaw.get_or_insert(Problem::new(name, format!("has no schema: {why}")));
+            schemars::Schema::default()
+        })
+    }
+
+    /// A flattened field with the name of a parameter or of another such field.
+    fn clash(&self) -> Option<Problem> {
+        let mut names = std::collections::BTreeSet::from_iter(self.properties.keys());
+        self.flattened.iter().find_map(|(owner, fields)| {
+            let name = fields["properties"].as_object()?.keys().find(|name| !names.insert(name))?;
+            Some(Problem::new(
+                name,
+                format!("is a field of `{owner}` and another parameter too; rename one"),
+            ))
+        })
+    }
+
+    fn document(mut self) -> Value {
+        let mut root =
+            json!({"type": "object", "required": self.required, "propertyOrder": self.order});
+        root["properties"] = self.properties.into();
+        root["$defs"] = self.generator.take_definitions(false).into();
+        if !self.flattened.is_empty() {
+            root["allOf"] = self.flattened.into_iter().map(|(_, fields)| fields).collect();
+        }
+        root
     }
 }
 
@@ -142,79 +188,4 @@ impl<'de> Deserializer<'de> for Absent {
         bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit
         unit_struct newtype_struct seq tuple tuple_struct map struct enum identifier ignored_any
     }
-}
-
-/// Parses a call's arguments one by one, and keeps the errors to tell them all at once.
-pub struct Reader<'a> {
-    call: &'a Call,
-    errors: Vec<ToolError>,
-}
-
-impl<'a> Reader<'a> {
-    pub fn new(call: &'a Call) -> Self {
-        Self { call, errors: Vec::new() }
-    }
-
-    pub fn read<T: Argument<'a, Written>, Written: ?Sized>(&mut self, name: &str) -> Option<T> {
-        self.call.argument(name).map_err(|error| self.errors.push(error)).ok()
-    }
-
-    pub fn read_or<T: Argument<'a, Written>, Written: ?Sized>(
-        &mut self,
-        name: &str,
-        default: &'a Value,
-    ) -> Option<T> {
-        if self.is_given(name) {
-            return self.read(name);
-        }
-        let unfit = |error| {
-            let message = format!("The tool's default for `{name}` is wrong: {error}.");
-            self.errors.push(ToolError::of(ToolErrorKind::Misconfigured, message));
-        };
-        T::deserialize(default).map_err(unfit).ok()
-    }
-
-    pub fn read_or_else<T: Argument<'a, Written>, Written: ?Sized>(
-        &mut self,
-        name: &str,
-        default: fn() -> T,
-    ) -> Option<T> {
-        if self.is_given(name) { self.read(name) } else { Some(default()) }
-    }
-
-    fn is_given(&self, name: &str) -> bool {
-        !self.call.arguments()[name].is_null()
-    }
-
-    pub fn refusal(self) -> Result<Output, ToolError> {
-        Err(ToolError::invalid_arguments(self.errors))
-    }
-}
-
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` has no default",
-    label = "needs `Default`",
-    note = "derive `Default` for it, or give the value: `default = ..`"
-)]
-pub trait HasDefault: Default {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Default> HasDefault for T {}
-
-pub fn default_of<T: HasDefault>() -> T {
-    T::default()
-}
-
-#[diagnostic::on_unimplemented(
-    message = "each call needs its own `{Self}`, which cannot be cloned",
-    label = "taken by value",
-    note = "take it as `&{Self}`, or as `Arc<{Self}>`"
-)]
-pub trait OwnedContext: Clone + 'static {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Clone + 'static> OwnedContext for T {}
-
-pub fn cloned<T: OwnedContext>(call: &Call) -> Result<T, ToolError> {
-    call.context().cloned()
 }

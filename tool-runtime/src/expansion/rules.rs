@@ -4,6 +4,7 @@ use schemars::transform::Transform;
 use serde_json::Value;
 
 use super::Literal;
+use crate::schema::document::mark;
 
 #[derive(Clone, Copy)]
 pub struct Rules {
@@ -51,15 +52,6 @@ impl Limit {
     pub const MIN_ITEMS: Self = Self::new("min_items", "minItems", Measure::Items, true);
     pub const MAX_ITEMS: Self = Self::new("max_items", "maxItems", Measure::Items, false);
     pub const PATTERN: Self = Self::new("pattern", "pattern", Measure::Spelling, false);
-    pub(super) const ALL: [Self; 7] = [
-        Self::MIN,
-        Self::MAX,
-        Self::MIN_LENGTH,
-        Self::MAX_LENGTH,
-        Self::MIN_ITEMS,
-        Self::MAX_ITEMS,
-        Self::PATTERN,
-    ];
 
     const fn new(
         option: &'static str,
@@ -82,6 +74,7 @@ impl Transform for Rules {
         }
         if let Fallback::Written(value) = self.default {
             schema.insert("default".into(), value.to_json());
+            schema.insert(mark::WRITTEN.into(), true.into());
         }
         for Bound { limit, value, .. } in self.bounds {
             schema.insert(limit.keyword.into(), value.to_json());

@@ -25,6 +25,7 @@ pub enum Shape {
     Word {
         wire: &'static str,
         rust: &'static str,
+        is_default: bool,
     },
     Optional(&'static Shape),
     List(&'static Shape),

@@ -1,24 +1,29 @@
-//! One canonical schema per tool, and its renderings for each target.
+//! One schema per tool: what judges its arguments, and its renderings for each target.
 
-mod derive;
-pub(crate) mod effort;
-mod explain;
-pub(crate) mod node;
-mod render;
-mod validate;
+mod data;
+pub(crate) mod derive;
+pub(crate) mod document;
+mod judge;
+mod limit;
+mod strict;
+mod tree;
 mod write;
 
 use std::sync::{Arc, OnceLock};
 
+use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
-use schemars::{JsonSchema, SchemaGenerator};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-pub use explain::Problem;
-#[cfg(feature = "catalogue")]
-pub(crate) use render::CONSTRAINTS;
-pub use render::{Dialect, Strict};
-use validate::Validator;
+pub(crate) use data::Data;
+#[cfg(feature = "agent")]
+pub(crate) use data::MAX_DEPTH;
+use derive::{Doubt, Parser};
+use document::mark;
+use judge::General;
+pub use judge::Problem;
+pub use strict::{Dialect, Strict};
+use tree::Tree;
 
 /// A JSON Schema: what arguments are checked against, and what a model is shown.
 ///
@@ -29,74 +34,111 @@ pub struct Schema(Arc<Inner>);
 
 #[derive(Debug)]
 struct Inner {
-    canonical: Value,
-    /// Comes from Rust types, where a missing optional value and `null` mean the same.
-    derived: bool,
-    /// Why it cannot stand for a tool's arguments, if its maker found a reason.
-    flaw: Option<Problem>,
-    validator: OnceLock<Result<Validator, Problem>>,
+    source: Source,
+    parsed: OnceLock<Result<Parsed, Problem>>,
     plain: OnceLock<String>,
     strict: [OnceLock<Result<Strict, Problem>>; 2],
+}
+
+#[derive(Clone, Debug, Default)]
+struct Source {
+    document: Value,
+    is_derived: bool,
+    /// Why values cannot be held to it, if its maker found a reason.
+    flaw: Option<Problem>,
+    doubts: Vec<Doubt>,
+}
+
+#[derive(Debug)]
+struct Parsed {
+    tree: Tree,
+    /// Judges what the tree leaves out.
+    general: Option<General>,
+    flaw: Option<Problem>,
 }
 
 impl Schema {
     /// The schema of what `T` is parsed from, with objects closed and types written inline.
     pub fn of<T: JsonSchema + ?Sized>() -> Self {
-        Self::generated::<T>(generator())
+        Self::derived(|| derive::document::<T>(derive::generator()), &[])
     }
 
     /// The schema of what `T` is serialised to.
     pub fn of_result<T: JsonSchema + ?Sized>() -> Self {
-        Self::generated::<T>(SchemaSettings::draft2020_12().for_serialize().into_generator())
+        let generator = || SchemaSettings::draft2020_12().for_serialize().into_generator();
+        Self::new(derive::unchecked(|| derive::document::<T>(generator())))
     }
 
-    fn generated<T: JsonSchema + ?Sized>(mut generator: SchemaGenerator) -> Self {
-        let mut root = T::json_schema(&mut generator);
-        root.insert("$defs".into(), generator.take_definitions(false).into());
-        Self::derived(root.to_value())
+    /// Takes what schemars writes, with its definitions under `$defs`, and the `parsers` that will
+    /// read the values.
+    pub(crate) fn derived(generate: impl Fn() -> Value, parsers: &[Parser]) -> Self {
+        Self::new(derive::checked(generate, parsers))
     }
 
-    /// Takes what schemars wrote, with its definitions under `$defs`.
-    pub(crate) fn derived(root: Value) -> Self {
-        Self::new(derive::canonical(root), true)
+    fn new(source: Source) -> Self {
+        let (parsed, plain, strict) = Default::default();
+        Self(Arc::new(Inner { source, parsed, plain, strict }))
     }
 
-    fn new(canonical: Value, derived: bool) -> Self {
-        let (validator, plain, strict) = Default::default();
-        Self(Arc::new(Inner { canonical, derived, flaw: None, validator, plain, strict }))
+    /// The same schema, which then fails [`verify`](Self::verify).
+    pub(crate) fn with_flaw(&self, flaw: Problem) -> Self {
+        Self::new(Source { flaw: Some(flaw), ..self.0.source.clone() })
     }
 
-    /// The same schema, which then fails [`verify_as_arguments`](Self::verify_as_arguments).
-    pub(crate) fn with_flaw(self, flaw: Problem) -> Self {
-        let (validator, plain, strict) = Default::default();
-        let (canonical, derived) = (self.0.canonical.clone(), self.0.derived);
-        Self(Arc::new(Inner { canonical, derived, flaw: Some(flaw), validator, plain, strict }))
+    fn document(&self) -> &Value {
+        &self.0.source.document
     }
 
     /// The schema as JSON text, for targets that take all of JSON Schema.
     ///
     /// Required properties come first, and the text is the same in every process.
     pub fn json(&self) -> &str {
-        self.0.plain.get_or_init(|| write::schema(&self.shown()))
+        self.0.plain.get_or_init(|| {
+            let mut schema = self.shown();
+            // OpenAI refuses a list without `items`, even in a tool that is not strict.
+            document::for_each_node(&mut schema, &mut |node| {
+                if document::has_type(node, "array") {
+                    node.entry("items").or_insert(json!({}));
+                }
+            });
+            write::schema(&schema)
+        })
     }
 
-    /// What [`json`](Self::json) writes, with the order of properties noted in it.
+    /// What a model or a reader is shown, with the order of properties noted in it.
     pub(crate) fn shown(&self) -> Value {
-        render::plain(&self.0.canonical, self.0.derived, render::is_noise)
+        self.without(document::is_noise)
     }
 
     /// Like [`json`](Self::json), but with the limits of wide number types.
     #[cfg(feature = "catalogue")]
     pub(crate) fn enforced(&self) -> Value {
-        let mut schema = render::plain(&self.0.canonical, self.0.derived, render::is_empty);
-        node::forget_order(&mut schema);
+        let mut schema = self.without(document::is_empty);
+        document::for_each_node(&mut schema, &mut |node| _ = node.remove(document::ORDER));
+        schema
+    }
+
+    /// A derived schema loses the `unwanted` keywords, and a written one only our own.
+    fn without(&self, unwanted: fn(&str, &Value) -> bool) -> Value {
+        let (mut schema, is_derived) = (self.document().clone(), self.0.source.is_derived);
+        document::for_each_node(&mut schema, &mut |node| {
+            node.retain(|keyword, value| {
+                !(mark::is_mark(keyword) || is_derived && unwanted(keyword, value))
+            });
+        });
+        if let Value::Object(root) = &mut schema
+            && document::has_type(root, "object")
+        {
+            root.remove("$schema");
+            root.entry("properties").or_insert(json!({}));
+        }
         schema
     }
 
     /// The `$schema` that it was written with, which [`json`](Self::json) leaves out.
     #[cfg(feature = "mcp")]
     pub(crate) fn declared_draft(&self) -> Option<&Value> {
-        self.0.canonical.get("$schema")
+        self.document().get("$schema")
     }
 
     /// The schema in a provider's strict dialect, with the constraints that the provider refuses
@@ -105,63 +147,120 @@ impl Schema {
     /// # Errors
     /// Names the part that the dialect cannot express.
     pub fn strict(&self, dialect: Dialect) -> Result<&Strict, &Problem> {
-        let render = || render::strict(&self.0.canonical, self.0.derived, dialect);
-        self.0.strict[dialect as usize].get_or_init(render).as_ref()
+        let tree = &self.parsed()?.tree;
+        self.0.strict[dialect as usize]
+            .get_or_init(|| strict::render(self.document(), tree, dialect))
+            .as_ref()
     }
 
-    /// Checks a value, after mending the slips that lose nothing: `5.0` for `5`, `null` for an
-    /// absent property, an enum value in another letter case, an object or array sent as a string.
+    /// Checks a value and makes it canonical, as it would reach a function.
+    ///
+    /// That mends the slips that lose nothing: `5.0` for `5`, `null` for an absent property, an
+    /// enum value in another letter case, an object or array sent as a string. The schema of a
+    /// Rust type also fills in defaults.
     ///
     /// # Errors
     /// Every problem that remains.
     pub fn check(&self, value: &mut Value) -> Result<(), Vec<Problem>> {
-        self.validator().map_err(|problem| vec![problem.clone()])?.check(value)
+        *value = self.judge(read(value)?)?.to_value();
+        Ok(())
+    }
+
+    pub(crate) fn judge(&self, value: Data) -> Result<Data, Vec<Problem>> {
+        let parsed = self.parsed().map_err(|problem| vec![problem.clone()])?;
+        let value = parsed.tree.judge(value)?;
+        let mut problems = parsed.general.as_ref().map_or(Vec::new(), |it| it.problems(&value));
+        problems.extend(self.0.source.doubts.iter().filter_map(|doubt| doubt.confirmed_by(&value)));
+        if problems.is_empty() { Ok(value) } else { Err(problems) }
+    }
+
+    /// The same text for two canonical values that mean the same.
+    #[cfg(feature = "agent")]
+    pub(crate) fn meaning(&self, value: &Data) -> Option<String> {
+        Some(self.parsed().ok()?.tree.meaning(value))
     }
 
     /// What is wrong with a value exactly as it is.
     pub(crate) fn problems(&self, value: &Value) -> Vec<Problem> {
-        match self.validator() {
-            Ok(validator) => validator.explain(value).problems,
-            Err(problem) => vec![problem.clone()],
+        match (self.parsed(), read(value)) {
+            (Err(problem), _) => vec![problem.clone()],
+            (_, Err(problems)) => problems,
+            (Ok(Parsed { tree, general, .. }), Ok(value)) => {
+                let mut problems = tree.problems(tree.root(), &value);
+                problems.extend(general.iter().flat_map(|general| general.problems(&value)));
+                problems
+            }
         }
     }
 
-    /// Checks that this schema can stand for a tool's arguments on any provider.
-    pub(crate) fn verify_as_arguments(&self) -> Result<(), Problem> {
-        self.validator().map_err(Problem::clone)?;
-        validate::argument_root(&self.0.canonical)?;
-        self.0.flaw.clone().map_or(Ok(()), Err)
+    /// Checks that values can be held to this schema as its maker meant.
+    pub(crate) fn verify(&self) -> Result<(), Problem> {
+        let flaw = self.parsed().map_or_else(Some, |parsed| parsed.flaw.as_ref());
+        self.0.source.flaw.as_ref().or(flaw).cloned().map_or(Ok(()), Err)
     }
 
-    /// Checks that values can be held to this schema as its maker meant.
-    #[cfg(feature = "mcp")]
-    pub(crate) fn verify(&self) -> Result<(), Problem> {
-        self.validator().map_err(Problem::clone)?;
-        self.0.flaw.clone().map_or(Ok(()), Err)
+    /// Also checks what providers demand of the root of a tool's schema, strict or not.
+    pub(crate) fn verify_as_arguments(&self) -> Result<(), Problem> {
+        self.verify()?;
+        let root = self.document();
+        if !self.is_object() || ["anyOf", "oneOf", "allOf"].iter().any(|it| root.get(it).is_some())
+        {
+            let fix = "must be a plain `\"type\": \"object\"`; put a union or other value under a property";
+            return Err(Problem::new("", fix));
+        }
+        let allowed = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
+        let mut names = root["properties"].as_object().into_iter().flat_map(|all| all.keys());
+        match names.find(|name| !(1..=64).contains(&name.len()) || !name.chars().all(allowed)) {
+            Some(name) => {
+                Err(Problem::new(name, "needs a name of 1 to 64 letters, digits, `_`, `-` or `.`"))
+            }
+            None => Ok(()),
+        }
     }
 
     /// Whether every valid value is an object of one shape.
     pub fn is_object(&self) -> bool {
-        self.0.canonical["type"] == "object"
+        self.document()["type"] == "object"
     }
 
     /// A value of this schema as JSON text, with its keys in the schema's order.
     pub fn write(&self, value: &Value) -> String {
-        write::instance(&self.0.canonical, value)
+        write::instance(self.document(), value)
     }
 
-    fn validator(&self) -> Result<&Validator, &Problem> {
-        self.0.validator.get_or_init(|| Validator::new(&self.0.canonical)).as_ref()
+    fn parsed(&self) -> Result<&Parsed, &Problem> {
+        self.0.parsed.get_or_init(|| Parsed::new(&self.0.source)).as_ref()
     }
+}
+
+impl Parsed {
+    fn new(Source { document, is_derived, .. }: &Source) -> Result<Self, Problem> {
+        let tree = Tree::parse(document, *is_derived)?;
+        let general = tree.left_out.first().map(|it| General::new(document, it)).transpose()?;
+        let empty =
+            tree.nodes().into_iter().find(|(_, node)| node.options().is_some_and(<[_]>::is_empty));
+        let empty =
+            empty.map(|(path, _)| Problem::new(path, "has an empty list of allowed values"));
+        let flaw = empty.or_else(|| misfit_default(document, &tree));
+        Ok(Self { tree, general, flaw })
+    }
+}
+
+fn misfit_default(document: &Value, tree: &Tree) -> Option<Problem> {
+    tree.properties().find_map(|(path, property)| {
+        let default = property.default.as_ref()?;
+        document.pointer(&property.node.at)?.get(mark::WRITTEN)?;
+        let Problem { path, message } = tree.problems(&property.node, default).pop()?.under(&path);
+        Some(Problem::new(path, format!("{message} (in its default)")))
+    })
+}
+
+fn read(value: &Value) -> Result<Data, Vec<Problem>> {
+    Data::read(value).map_err(|error| vec![Problem::new("", format!("cannot be read: {error}"))])
 }
 
 impl From<Value> for Schema {
-    fn from(schema: Value) -> Self {
-        Self::new(schema, false)
+    fn from(document: Value) -> Self {
+        Self::new(Source { document, ..Source::default() })
     }
-}
-
-/// The generator whose output [`Schema::derived`] takes.
-pub(crate) fn generator() -> SchemaGenerator {
-    SchemaSettings::draft2020_12().into_generator()
 }

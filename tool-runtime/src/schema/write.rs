@@ -3,7 +3,7 @@
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use super::node::{self, ORDER};
+use super::document::{self, Keywords, ORDER};
 
 const LEADING: [&str; 5] = ["type", "description", "properties", "required", "items"];
 
@@ -27,7 +27,7 @@ impl Ordered<'_> {
     }
 }
 
-fn sorted<'a>(object: &'a node::Node, leading: &[&str]) -> Vec<(&'a str, &'a Value)> {
+fn sorted<'a>(object: &'a Keywords, leading: &[&str]) -> Vec<(&'a str, &'a Value)> {
     let mut entries: Vec<_> = object.iter().map(|(key, value)| (key.as_str(), value)).collect();
     entries.sort_by_cached_key(|&(key, _)| {
         (leading.iter().position(|first| *first == key).unwrap_or(usize::MAX), key)
@@ -43,11 +43,11 @@ impl Serialize for Ordered<'_> {
                 let keywords = sorted(node, &LEADING).into_iter().filter(|(key, _)| *key != ORDER);
                 out.collect_map(keywords.map(|(keyword, value)| {
                     let ordered = match value {
-                        _ if keyword == "properties" => Self::Named(node::properties(node)),
-                        Value::Object(named) if node::names_schemas(keyword) => {
+                        _ if keyword == "properties" => Self::Named(document::properties(node)),
+                        Value::Object(named) if document::names_schemas(keyword) => {
                             Self::Named(sorted(named, &[]))
                         }
-                        _ if node::holds_schemas(keyword) => Self::Schema(value),
+                        _ if document::holds_schemas(keyword) => Self::Schema(value),
                         _ => Self::Data { schema: &Value::Null, value },
                     };
                     (keyword, ordered)
@@ -60,7 +60,7 @@ impl Serialize for Ordered<'_> {
                 items.iter().map(|value| Self::Data { schema: &schema["items"], value }),
             ),
             Self::Data { schema, value: Value::Object(object) } => {
-                let declared = schema.as_object().map(node::properties).unwrap_or_default();
+                let declared = schema.as_object().map(document::properties).unwrap_or_default();
                 let names: Vec<_> = declared.iter().map(|(name, _)| *name).collect();
                 out.collect_map(sorted(object, &names).into_iter().map(|(key, value)| {
                     (key, Self::Data { schema: &schema["properties"][key], value })

@@ -10,10 +10,10 @@ use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use super::definition::{SUPPLY_IT, missing_context};
-use super::{Context, Tool, ToolError, ToolErrorKind};
-use crate::schema::Problem;
+use super::{Arguments, Context, Tool, ToolError, ToolErrorKind};
+use crate::schema::{Data, Problem};
 
-/// One call of a tool, with arguments that have passed its schema. Cheap to clone.
+/// One call of a tool, with its canonical arguments. Cheap to clone.
 ///
 /// A `#[tool]` function gets it with the parameter `#[context] call: &Call`.
 #[derive(Clone)]
@@ -21,7 +21,9 @@ pub struct Call(Arc<Inner>);
 
 struct Inner {
     tool: Tool,
-    arguments: Value,
+    arguments: Data,
+    /// The same, for those who ask.
+    value: OnceLock<Value>,
     origin: Origin,
     cancellation: OnceLock<CancellationToken>,
 }
@@ -66,12 +68,18 @@ impl Call {
     /// The only way to a `Call`, so no function runs on arguments that break its schema.
     pub(crate) fn new(
         tool: &Tool,
-        mut arguments: Value,
+        arguments: Arguments,
         origin: Origin,
     ) -> Result<Self, ToolError> {
-        tool.schema().check(&mut arguments).map_err(|problems| ToolError::problems(&problems))?;
-        let cancellation = OnceLock::new();
-        Ok(Self(Arc::new(Inner { tool: tool.clone(), arguments, origin, cancellation })))
+        tool.schema().verify().map_err(|problem| tool.schema_fault(&problem, "").for_model())?;
+        let arguments =
+            tool.schema().judge(arguments.0?).map_err(|found| ToolError::problems(&found))?;
+        let (value, cancellation) = Default::default();
+        Ok(Self(Arc::new(Inner { tool: tool.clone(), arguments, value, origin, cancellation })))
+    }
+
+    pub(crate) fn data(&self) -> &Data {
+        &self.0.arguments
     }
 
     /// The tool that is called.
@@ -118,9 +126,9 @@ impl Call {
         key.rsplit_once('-').map(|(turn, _)| turn)
     }
 
-    /// All arguments, as an object.
+    /// All arguments, as an object: what the function gets, with slips mended and defaults filled in.
     pub fn arguments(&self) -> &Value {
-        &self.0.arguments
+        self.0.value.get_or_init(|| self.data().to_value())
     }
 
     /// Parses all arguments as one value.
@@ -128,7 +136,7 @@ impl Call {
     /// # Errors
     /// Tells the model what does not parse.
     pub fn parse<'a, T: Deserialize<'a>>(&'a self) -> Result<T, ToolError> {
-        parse("", self.arguments())
+        parse("", self.data()).map_err(|problem| ToolError::problems(&[problem]))
     }
 
     /// Parses one argument. A missing one reads as `null`.
@@ -136,7 +144,8 @@ impl Call {
     /// # Errors
     /// Tells the model what does not parse.
     pub fn argument<'a, T: Deserialize<'a>>(&'a self, name: &str) -> Result<T, ToolError> {
-        parse(name, &self.arguments()[name])
+        let value = self.data().get(name).unwrap_or(&Data::Null);
+        parse(name, value).map_err(|problem| ToolError::problems(&[problem]))
     }
 
     /// The `T` or `Arc<T>` that the app supplied to the run, the agent or the toolset, in that order.
@@ -181,22 +190,16 @@ impl Call {
     }
 }
 
-fn parse<'a, T: Deserialize<'a>>(name: &str, value: &'a Value) -> Result<T, ToolError> {
-    // Tracking the path costs time, so only a failure pays for it.
-    T::deserialize(value).or_else(|_| serde_path_to_error::deserialize(value)).map_err(|error| {
-        let path = match error.path().to_string() {
-            whole if whole == "." => name.to_owned(),
-            inner if name.is_empty() || inner.starts_with('[') => format!("{name}{inner}"),
-            inner => format!("{name}.{inner}"),
-        };
-        let reason = match error.inner().to_string() {
-            names_a_type if names_a_type.contains("untagged enum") => {
-                "fits no accepted shape".into()
-            }
-            reason => reason,
-        };
-        ToolError::problems(&[Problem::new(path, format!("is wrong: {reason}"))])
-    })
+/// Reads the argument called `name`, with a failure in words for the model.
+pub(crate) fn parse<'a, T: Deserialize<'a>>(name: &str, value: &'a Data) -> Result<T, Problem> {
+    value.to().map_err(|problem| in_words(name, problem))
+}
+
+fn in_words(name: &str, problem: Problem) -> Problem {
+    let Problem { path, message } = problem.under(name);
+    let names_a_type = message.contains("untagged enum");
+    let reason = if names_a_type { "fits no accepted shape" } else { &message };
+    Problem::new(path, format!("is wrong: {reason}"))
 }
 
 impl fmt::Debug for Call {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::execute::Handler;
-use super::{Call, Context, IntoOutput, Native};
+use super::{Call, Context, IntoOutput, Native, ToolError, ToolErrorKind};
 use crate::schema::{Dialect, Problem, Schema};
 
 /// A function that a model can call, with its name, description and schema.
@@ -99,6 +99,11 @@ impl DefinitionError {
     pub(crate) fn new(tool: &str, message: impl Into<String>) -> Self {
         Self { tool: tool.to_owned(), problem: Problem::new("", message) }
     }
+
+    /// For a call that was made without a check of the tool.
+    pub(super) fn for_model(self) -> ToolError {
+        ToolError::of(ToolErrorKind::Misconfigured, self.to_string())
+    }
 }
 
 /// Making a tool.
@@ -158,6 +163,24 @@ impl Tool {
     pub(super) fn change(mut self, change: impl FnOnce(&mut Definition)) -> Self {
         change(Arc::make_mut(&mut self.0));
         self
+    }
+
+    /// Gives it a description that is known only at run time.
+    #[must_use]
+    pub fn describe(self, description: impl Into<String>) -> Self {
+        self.change(|tool| tool.description = description.into())
+    }
+
+    /// Allows only these values for a parameter. The model is shown them, and no call with another
+    /// runs.
+    ///
+    /// `path` is the parameter's name, or leads into a struct, as `ticket.queue` does. On a list it
+    /// limits the items. A wrong path, no values, or a value or default that does not fit fails
+    /// [`verify`](Self::verify).
+    #[must_use]
+    pub fn allow_only(self, path: &str, values: impl IntoIterator<Item: Into<Value>>) -> Self {
+        let values = Vec::from_iter(values.into_iter().map(Into::into));
+        self.change(|tool| tool.schema = tool.schema.limited(path, &values))
     }
 
     /// Declares that it changes nothing, so its calls may overlap and be repeated.
@@ -332,16 +355,12 @@ impl Tool {
         if !(1..=64).contains(&name.len()) || !name.chars().all(allowed) {
             return Err(fault("", "a name is 1 to 64 ASCII letters, digits, `_` or `-`".into()));
         }
-        let in_schema = |problem: &Problem, advice: &str| {
-            let subject = if problem.path.is_empty() { "its schema " } else { "" };
-            fault(&problem.path, format!("{subject}{}{advice}", problem.message))
-        };
-        self.schema().verify_as_arguments().map_err(|problem| in_schema(&problem, ""))?;
+        self.schema().verify_as_arguments().map_err(|problem| self.schema_fault(&problem, ""))?;
         if self.0.strict == Some(true) {
             let advice = ", which strict mode cannot express; change it, or set `strict = false`";
             self.schema()
                 .strict(Dialect::Anthropic)
-                .map_err(|problem| in_schema(problem, advice))?;
+                .map_err(|problem| self.schema_fault(problem, advice))?;
         }
         for (index, example) in self.examples().iter().enumerate() {
             if let Some(Problem { path, message }) = self.schema().problems(example).first() {
@@ -349,6 +368,12 @@ impl Tool {
             }
         }
         Ok(())
+    }
+
+    pub(super) fn schema_fault(&self, problem: &Problem, advice: &str) -> DefinitionError {
+        let subject = if problem.path.is_empty() { "its schema " } else { "" };
+        let problem = Problem::new(&problem.path, format!("{subject}{}{advice}", problem.message));
+        DefinitionError { tool: self.name().to_owned(), problem }
     }
 
     /// Checks that `context`, or the tool's own, holds all that it [`needs`](Self::needs).

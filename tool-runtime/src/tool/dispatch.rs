@@ -11,16 +11,18 @@ use tokio_util::sync::CancellationToken;
 use super::call::Origin;
 use super::execute::CallLimits;
 use super::{Call, DefinitionError, Output, Progress, ToolError, ToolErrorKind, Toolset};
+use crate::schema::{Data, Problem};
 
 const MAX_ARGUMENT_BYTES: usize = 16_000_000;
 
 /// The arguments of a call: JSON text or a [`Value`]. Empty text means `{}`.
 #[derive(Clone, Debug)]
-pub struct Arguments(pub(crate) Result<Value, ToolError>);
+pub struct Arguments(pub(crate) Result<Data, ToolError>);
 
 impl From<Value> for Arguments {
     fn from(value: Value) -> Self {
-        Self(Ok(value))
+        let unreadable = |error| Problem::new("", format!("cannot be read: {error}"));
+        Self(Data::read(&value).map_err(|error| ToolError::problems(&[unreadable(error)])))
     }
 }
 
@@ -28,12 +30,12 @@ impl From<&str> for Arguments {
     fn from(text: &str) -> Self {
         let invalid = |why| ToolError::of(ToolErrorKind::InvalidArguments, why);
         Self(match text.trim() {
-            "" => Ok(Value::Object(serde_json::Map::new())),
+            "" => Ok(Data::object([])),
             _ if text.len() > MAX_ARGUMENT_BYTES => Err(invalid(format!(
                 "The arguments are {} bytes and the limit is {MAX_ARGUMENT_BYTES}; the tool did not run.",
                 text.len()
             ))),
-            _ => serde_json::from_str(text).map_err(|error| {
+            _ => Data::parse(text).map_err(|error| {
                 invalid(format!(
                     "The arguments are not valid JSON ({error}); the tool did not run. They were: {text:.2000}"
                 ))
@@ -114,12 +116,10 @@ impl<'a> Dispatch<'a> {
     }
 
     fn admit(self) -> Result<Call, ToolError> {
-        let misconfigured =
-            |error: DefinitionError| ToolError::of(ToolErrorKind::Misconfigured, error.to_string());
-        self.toolset.verify_names().map_err(misconfigured)?;
+        self.toolset.verify_names().map_err(DefinitionError::for_model)?;
         let tool = self.toolset.find(self.name)?;
-        tool.verify_context(&self.origin.context).map_err(misconfigured)?;
-        let call = Call::new(tool, self.arguments.0?, self.origin)?;
+        tool.verify_context(&self.origin.context).map_err(DefinitionError::for_model)?;
+        let call = Call::new(tool, self.arguments, self.origin)?;
         if tool.effects().confirm && !self.approved {
             let message = format!("Not run: `{}` needs approval, and none was given.", self.name);
             return Err(ToolError::of(ToolErrorKind::Refused, message));

@@ -88,19 +88,6 @@ impl ToolError {
         Self::of(ToolErrorKind::OutcomeUnknown, message)
     }
 
-    /// Joins the errors of parsing several arguments into one.
-    #[doc(hidden)]
-    pub fn invalid_arguments(errors: impl IntoIterator<Item = Self>) -> Self {
-        let mut message = INVALID.to_owned();
-        for error in errors {
-            match error.message().strip_prefix(INVALID) {
-                Some(problems) => message += problems,
-                None => return error,
-            }
-        }
-        Self::of(ToolErrorKind::InvalidArguments, message)
-    }
-
     pub(crate) fn of(kind: ToolErrorKind, message: impl Into<String>) -> Self {
         let (code, retry_after_seconds, details) = Default::default();
         let message = message.into();

@@ -68,7 +68,7 @@ impl Blocking {
     fn straggler(&self, call: &Call) -> Option<CancellationToken> {
         let in_order = call.conversation_id().is_some() && !call.tool().effects().may_overlap();
         let clashes = |other: &Call| {
-            other.arguments() == call.arguments()
+            other.data() == call.data()
                 || in_order && other.conversation_id() == call.conversation_id()
         };
         let running = self.running();

@@ -14,6 +14,7 @@ mod toolset;
 
 #[cfg(feature = "agent")]
 pub(crate) use call::Origin;
+pub(crate) use call::parse;
 pub use call::{Call, Progress};
 pub use content::{Content, Document, Image, MediaError, SearchResult, Source};
 pub use context::Context;

@@ -18,7 +18,8 @@ pub struct Toolset(Arc<Inner>);
 struct Inner {
     tools: Vec<Tool>,
     positions: FnvHashMap<String, usize>,
-    duplicate: Option<String>,
+    /// The first mistake in putting the set together.
+    fault: Option<DefinitionError>,
 }
 
 impl Toolset {
@@ -30,8 +31,9 @@ impl Toolset {
     /// Adds a tool, another toolset, a `#[toolset]` value or a built-in.
     #[must_use]
     pub fn with(mut self, more: impl Into<Self>) -> Self {
-        self.extend(more.into().iter().cloned());
-        self
+        let more = more.into();
+        self.extend(more.iter().cloned());
+        self.with_fault(more.0.fault.clone())
     }
 
     /// Puts `prefix` and an underscore before each name.
@@ -56,7 +58,27 @@ impl Toolset {
     /// Changes each tool, as in `toolset.map(Tool::confirm)`.
     #[must_use]
     pub fn map(self, change: impl FnMut(Tool) -> Tool) -> Self {
-        Arc::unwrap_or_clone(self.0).tools.into_iter().map(change).collect()
+        let Inner { tools, fault, .. } = Arc::unwrap_or_clone(self.0);
+        tools.into_iter().map(change).collect::<Self>().with_fault(fault)
+    }
+
+    /// Changes one tool, as in `toolset.edit("assign", |tool| tool.allow_only("queue", queues))`.
+    /// A name that no tool has fails [`verify`](Self::verify).
+    #[must_use]
+    pub fn edit(self, name: &str, change: impl FnOnce(Tool) -> Tool) -> Self {
+        let Some(tool) = self.get(name).cloned().map(change) else {
+            let fault =
+                DefinitionError::new(name, "`edit` names it, but the toolset has no such tool");
+            return self.with_fault(Some(fault));
+        };
+        self.map(|old| if old.name() == name { tool.clone() } else { old })
+    }
+
+    fn with_fault(mut self, fault: Option<DefinitionError>) -> Self {
+        if let Some(fault) = fault {
+            Arc::make_mut(&mut self.0).fault.get_or_insert(fault);
+        }
+        self
     }
 
     /// The tools, in order.
@@ -87,8 +109,7 @@ impl Toolset {
     }
 
     pub(crate) fn verify_names(&self) -> Result<(), DefinitionError> {
-        let fix = "two tools have this name; rename one, or use `.prefixed(..)` on its toolset";
-        self.0.duplicate.as_ref().map_or(Ok(()), |name| Err(DefinitionError::new(name, fix)))
+        self.0.fault.clone().map_or(Ok(()), Err)
     }
 
     /// The tool with this name, or what to tell a model that made the name up.
@@ -110,7 +131,9 @@ impl Extend<Tool> for Toolset {
         let inner = Arc::make_mut(&mut self.0);
         for tool in tools {
             if inner.positions.insert(tool.name().to_owned(), inner.tools.len()).is_some() {
-                inner.duplicate.get_or_insert_with(|| tool.name().to_owned());
+                let fix =
+                    "two tools have this name; rename one, or use `.prefixed(..)` on its toolset";
+                inner.fault.get_or_insert_with(|| DefinitionError::new(tool.name(), fix));
             }
             inner.tools.push(tool);
         }

@@ -158,7 +158,7 @@ impl Steps {
         let driver = self.driver(Conversation::with_id(conversation));
         let outcome = async {
             let scope = Scope::new(&driver).map_err(|why| ToolError::new(why).end_run())?;
-            let arguments = Arguments::from(&request.arguments).0?;
+            let arguments = Arguments::from(&request.arguments);
             let call =
                 Call::new(scope.tools.find(&request.name)?, arguments, scope.origin(request))?;
             let _ = call.origin().earlier_calls.set(earlier_calls);

@@ -13,7 +13,7 @@ use crate::agent::options::Options;
 use crate::agent::{Verdict, trace};
 use crate::conversation::{Admission, ErrorKind, ToolCall};
 use crate::provider::ToolChoice;
-use crate::tool::{Arguments, Call, Context, Origin, ToolError, ToolErrorKind, Toolset};
+use crate::tool::{Call, Context, Origin, ToolError, ToolErrorKind, Toolset};
 
 pub(super) type Review = Result<(Call, Admission), ToolError>;
 
@@ -82,8 +82,7 @@ impl Scope {
             return Err(refused("no tool may be used now."));
         }
         let tool = self.tools.find(&request.name)?;
-        let mut call =
-            Call::new(tool, Arguments::from(&request.arguments).0?, self.origin(request))?;
+        let mut call = Call::new(tool, (&request.arguments).into(), self.origin(request))?;
         let mut admission = Admission { effects: tool.effects(), rewritten: None };
         admission.effects.concurrent |= self.options.all_concurrent;
         let mut proposed_change = |verdict| {
@@ -98,7 +97,7 @@ impl Scope {
         for (position, hook) in self.options.hooks.iter().enumerate() {
             let change = proposed_change(hook.before(&call).await)?;
             if let Some(arguments) = change.filter(|arguments| arguments != call.arguments()) {
-                call = Call::new(tool, arguments, self.origin(request))?;
+                call = Call::new(tool, arguments.into(), self.origin(request))?;
                 last_change = Some(position);
             }
         }

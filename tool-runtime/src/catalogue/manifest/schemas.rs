@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 
 use serde_json::Value;
 
-use crate::schema::node::{self, ANNOTATIONS};
+use crate::schema::document::{self, ANNOTATIONS};
 
 /// Which way values travel. Arguments may only widen, and results may only narrow.
 #[derive(Clone, Copy, PartialEq)]
@@ -153,10 +153,10 @@ impl<'a> Walk<'a> {
     /// Equal subschemas can still refer to definitions that differ.
     fn subschemas(&mut self, keyword: &str, old: &'a Value, new: &'a Value) {
         let pairs: Vec<_> = match (old, new) {
-            (Value::Object(named), _) if node::names_schemas(keyword) => {
+            (Value::Object(named), _) if document::names_schemas(keyword) => {
                 named.iter().map(|(name, old)| (old, &new[name])).collect()
             }
-            _ if !node::holds_schemas(keyword) => Vec::new(),
+            _ if !document::holds_schemas(keyword) => Vec::new(),
             (Value::Array(old), Value::Array(new)) => old.iter().zip(new).collect(),
             pair => vec![pair],
         };
@@ -251,7 +251,7 @@ impl<'a> Walk<'a> {
 /// The keyword that leads to a node's alternatives, and those. A reference has one.
 fn link<'a>(root: &'a Value, node: &'a Value) -> Option<(&'static str, Vec<&'a Value>)> {
     let union = |keyword| Some((keyword, node[keyword].as_array()?.iter().collect()));
-    let reference = || Some(("$ref", vec![node::resolve(root, node["$ref"].as_str()?)?]));
+    let reference = || Some(("$ref", vec![document::resolve(root, node["$ref"].as_str()?)?]));
     union("anyOf").or_else(|| union("oneOf")).or_else(reference)
 }
 
@@ -261,10 +261,10 @@ fn branches<'a>(root: &'a Value, node: &'a Value) -> Option<Vec<&'a Value>> {
 
 /// What tells a branch from the others of its union, in words.
 fn label(root: &Value, branch: &Value) -> String {
-    let target = branch["$ref"].as_str().and_then(|to| node::resolve(root, to));
+    let target = branch["$ref"].as_str().and_then(|to| document::resolve(root, to));
     let branch = target.unwrap_or(branch);
     let required = branch["required"].as_array().map_or(&[][..], Vec::as_slice);
-    match (node::tag_of(branch), required, &branch["type"]) {
+    match (document::tag_of(branch), required, &branch["type"]) {
         (Some((name, tag)), ..) => format!("an object with `{name}`: {tag}"),
         (_, [Value::String(only)], _) if keys(&branch["properties"], &Value::Null).len() == 1 => {
             format!("an object with `{only}`")

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::schema::node::{self, Node};
-use crate::schema::{CONSTRAINTS, Schema};
+use crate::schema::Schema;
+use crate::schema::document::{self, CONSTRAINTS, Keywords};
 
 /// Keywords that the tree has no form for, so they are shown as they are.
 const VERBATIM: [&str; 7] =
@@ -60,17 +60,17 @@ impl Field {
         let Value::Object(node) = schema else {
             return if schema == false { "nothing" } else { "any" }.into();
         };
-        if let Some(text) = node::text(node, "description") {
+        if let Some(text) = document::text(node, "description") {
             self.description += if self.description.is_empty() { "" } else { "\n\n" };
             self.description += text;
         }
         self.add_facts(node, scope);
-        for (name, property) in node::properties(node) {
-            let presence = if node::is_required(node, name) { "required" } else { "optional" };
+        for (name, property) in document::properties(node) {
+            let presence = if document::is_required(node, name) { "required" } else { "optional" };
             self.children.push(Self { presence: Some(presence), ..Self::new(name, property) });
         }
-        if let Some(reference) = node::text(node, "$ref") {
-            let pointer = node::pointer(reference).unwrap_or(reference.into());
+        if let Some(reference) = document::text(node, "$ref") {
+            let pointer = document::pointer(reference).unwrap_or(reference.into());
             let name = pointer.rsplit('/').next().filter(|name| !name.is_empty());
             return name.unwrap_or("the whole, again").into();
         }
@@ -86,7 +86,7 @@ impl Field {
         if kinds.is_empty() { "any".into() } else { kinds.join(" or ") }
     }
 
-    fn absorb_contents(&mut self, kind: &str, node: &Node) -> String {
+    fn absorb_contents(&mut self, kind: &str, node: &Keywords) -> String {
         let positions = node.get("prefixItems").or(node.get("items")).and_then(Value::as_array);
         let others = node.get("additionalProperties").filter(|others| others.is_object());
         match (kind, positions, node.get("items"), others) {
@@ -120,7 +120,7 @@ impl Field {
         }
         for (index, branch) in others.into_iter().enumerate() {
             let mut alternative = Self::new(&format!("option {}", index + 1), branch);
-            if let Some((name, tag)) = node::tag_of(branch) {
+            if let Some((name, tag)) = document::tag_of(branch) {
                 alternative.name = format!("{name} = {tag}");
                 let at = alternative.children.iter().position(|child| child.name == name);
                 at.map(|at| alternative.children.remove(at));
@@ -130,7 +130,7 @@ impl Field {
         format!("one of these{or_null}")
     }
 
-    fn add_facts(&mut self, node: &Node, scope: &str) {
+    fn add_facts(&mut self, node: &Keywords, scope: &str) {
         let json = |value: &Value| {
             let mut value = value.clone();
             value.sort_all_objects();

@@ -21,12 +21,14 @@ macro_rules! stop_at {
 }
 
 mod bounds;
+mod flatten;
 mod message;
 mod names;
 mod strict;
 mod value;
 
 pub use bounds::bound;
+pub use flatten::{flattened, flattened_example};
 pub use message::Message;
 pub use names::Names;
 pub use strict::strict;
@@ -48,11 +50,21 @@ pub const fn context(shape: &Shape) -> Option<Message> {
     }
 }
 
-/// The word that an enum's variant of that name in Rust is read from.
-pub const fn word(shape: &Shape, variant: &str) -> Option<Literal> {
+/// A patch field whose parser serde always calls could never be left as it is.
+pub const fn parsed_without_default(shape: &Shape) -> Option<Message> {
+    let Shape::Optional(Shape::Optional(_)) = shape else { return None };
+    Some(Message::of(&[
+        "this patch field has its own parser, so serde would not let it be left out; ",
+        "add `#[serde(default)]`",
+    ]))
+}
+
+/// The word that an enum's variant is read from: the one of that name in Rust, or its `#[default]`.
+pub const fn word(shape: &Shape, variant: Option<&str>) -> Option<Literal> {
     let Shape::Union(branches) = shape.bare() else { return None };
     each!(branch in branches => {
-        if let Shape::Word { wire, rust } = branch && same(rust, variant) {
+        let Shape::Word { wire, rust, is_default } = branch else { continue };
+        if if let Some(variant) = variant { same(rust, variant) } else { *is_default } {
             return Some(Literal::Text(wire));
         }
     });

@@ -51,7 +51,7 @@ pub const fn omitted(name: &str, shape: &Shape) -> Option<Message> {
     ]))
 }
 
-const fn introduced(opening: &str, verdict: Option<Message>) -> Option<Message> {
+pub(super) const fn introduced(opening: &str, verdict: Option<Message>) -> Option<Message> {
     let Some(message) = verdict else { return None };
     Some(Message::of(&[opening, message.as_str()]))
 }
@@ -117,7 +117,7 @@ const fn mismatch(shape: &Shape, value: &Literal, at: &Trail<'_>) -> Option<Mess
 }
 
 /// Checks the fields of `shape` in an object that may hold other keys too, as flattening needs.
-const fn among(shape: &Shape, entries: Entries, at: &Trail<'_>) -> Option<Message> {
+pub(super) const fn among(shape: &Shape, entries: Entries, at: &Trail<'_>) -> Option<Message> {
     match shape.bare() {
         Shape::Object(fields) => {
             each!(field in fields => { stop_at!(field_among(field, entries, at)) });
@@ -149,7 +149,7 @@ const fn field_among(field: &Field, entries: Entries, at: &Trail<'_>) -> Option<
     }
 }
 
-const fn has_key(shape: &Shape, key: &str, entries: Entries) -> bool {
+pub(super) const fn has_key(shape: &Shape, key: &str, entries: Entries) -> bool {
     match shape.present() {
         Shape::Object(fields) => {
             each!(field in fields => {

@@ -8,12 +8,12 @@ use std::mem;
 
 use serde_json::{Value, json};
 
-use super::node::{self, ANNOTATIONS, Node};
+use crate::schema::document::{self, ANNOTATIONS, Keywords, mark};
 
 pub(super) fn canonical(mut root: Value) -> Value {
     let definitions = match root.as_object_mut().and_then(|root| root.remove("$defs")) {
         Some(Value::Object(definitions)) => definitions,
-        _ => Node::new(),
+        _ => Keywords::new(),
     };
     let recursive = (definitions.keys())
         .filter(|name| reachable(&definitions, &definitions[*name]).contains(name.as_str()))
@@ -22,7 +22,7 @@ pub(super) fn canonical(mut root: Value) -> Value {
     let mut tidier = Tidier { definitions: &definitions, recursive, open: Vec::new() };
     tidier.tidy(&mut root);
 
-    let mut kept = Node::new();
+    let mut kept = Keywords::new();
     for name in tidier.recursive.clone() {
         let mut definition = definitions[&name].clone();
         tidier.tidy(&mut definition);
@@ -37,20 +37,20 @@ pub(super) fn canonical(mut root: Value) -> Value {
 }
 
 /// The name under which a reference's target is defined.
-fn target<'a>(definitions: &'a Node, reference: &str) -> Option<&'a str> {
-    let pointer = node::pointer(reference)?;
+fn target<'a>(definitions: &'a Keywords, reference: &str) -> Option<&'a str> {
+    let pointer = document::pointer(reference)?;
     let name = pointer.strip_prefix("/$defs/")?.replace("~1", "/").replace("~0", "~");
     definitions.get_key_value(&name).map(|(name, _)| name.as_str())
 }
 
-fn reachable<'a>(definitions: &'a Node, from: &Value) -> BTreeSet<&'a str> {
+fn reachable<'a>(definitions: &'a Keywords, from: &Value) -> BTreeSet<&'a str> {
     let (mut found, mut unseen) = (BTreeSet::new(), vec![from]);
     while let Some(value) = unseen.pop() {
         match value {
             Value::Array(items) => unseen.extend(items),
             Value::Object(node) => {
                 unseen.extend(node.values());
-                let name = node::text(node, "$ref").and_then(|to| target(definitions, to));
+                let name = document::text(node, "$ref").and_then(|to| target(definitions, to));
                 unseen
                     .extend(name.filter(|name| found.insert(*name)).map(|name| &definitions[name]));
             }
@@ -61,7 +61,7 @@ fn reachable<'a>(definitions: &'a Node, from: &Value) -> BTreeSet<&'a str> {
 }
 
 struct Tidier<'a> {
-    definitions: &'a Node,
+    definitions: &'a Keywords,
     recursive: BTreeSet<String>,
     /// The definitions being inlined, so that none is inlined into itself.
     open: Vec<&'a str>,
@@ -76,9 +76,10 @@ impl Tidier<'_> {
         let depth = self.open.len();
         while self.inline(node) || merge_all_of(node) {}
         node.remove("$schema");
+        node.remove(mark::EXACT);
         title_to_description(node);
         if let Some(branches) = node.remove("oneOf") {
-            merge(node, Node::from_iter([("anyOf".into(), branches)]));
+            merge(node, Keywords::from_iter([("anyOf".into(), branches)]));
         }
         split_type_list(node);
         distribute(node);
@@ -88,15 +89,16 @@ impl Tidier<'_> {
         if node.get("maxItems") == Some(&0.into()) {
             node.entry("items").or_insert(json!({"type": "null"}));
         }
-        node::for_each_child(node, |child| self.tidy(child));
+        document::for_each_child(node, |child| self.tidy(child));
+        drop_needless_nulls(node);
         flatten_union(node);
         gather_constants(node);
-        node::unwrap_single_branch(node);
+        document::unwrap_single_branch(node);
         self.open.truncate(depth);
     }
 
-    fn inline(&mut self, node: &mut Node) -> bool {
-        let Some(name) = node::text(node, "$ref").and_then(|to| target(self.definitions, to))
+    fn inline(&mut self, node: &mut Keywords) -> bool {
+        let Some(name) = document::text(node, "$ref").and_then(|to| target(self.definitions, to))
         else {
             return false;
         };
@@ -113,7 +115,7 @@ impl Tidier<'_> {
 }
 
 /// Makes `near` say what both say. Where they differ in wording, `near` comes first.
-fn merge(near: &mut Node, mut far: Node) {
+fn merge(near: &mut Keywords, mut far: Keywords) {
     title_to_description(&mut far);
     for (keyword, value) in far {
         let Some(known) = near.get_mut(&keyword) else {
@@ -121,7 +123,7 @@ fn merge(near: &mut Node, mut far: Node) {
             continue;
         };
         match (keyword.as_str(), known, value) {
-            ("description", _, Value::String(line)) => node::describe(near, &line),
+            ("description", _, Value::String(line)) => document::describe(near, &line),
             ("properties", Value::Object(known), Value::Object(more)) => {
                 more.into_iter().for_each(|(name, value)| _ = known.entry(name).or_insert(value));
             }
@@ -149,7 +151,7 @@ fn merge(near: &mut Node, mut far: Node) {
     }
 }
 
-fn merge_all_of(node: &mut Node) -> bool {
+fn merge_all_of(node: &mut Keywords) -> bool {
     let Some(Value::Array(members)) = node.remove("allOf") else { return false };
     for member in members {
         if let Value::Object(member) = member {
@@ -160,15 +162,15 @@ fn merge_all_of(node: &mut Node) -> bool {
 }
 
 /// schemars takes a doc comment's leading heading for a title.
-fn title_to_description(node: &mut Node) {
+fn title_to_description(node: &mut Keywords) {
     if let Some(title) = node.remove("title")
         && let Some(Value::String(rest)) = node.insert("description".into(), title)
     {
-        node::describe(node, &rest);
+        document::describe(node, &rest);
     }
 }
 
-fn split_type_list(node: &mut Node) {
+fn split_type_list(node: &mut Keywords) {
     if let Some(Value::Array(types)) = node.get("type")
         && !node.contains_key("anyOf")
     {
@@ -179,14 +181,15 @@ fn split_type_list(node: &mut Node) {
 }
 
 /// Moves the constraints beside a union into each branch that they apply to.
-fn distribute(node: &mut Node) {
+fn distribute(node: &mut Keywords) {
     let Some(Value::Array(mut branches)) = node.remove("anyOf") else { return };
-    let (annotations, shared): (Node, Node) =
-        mem::take(node).into_iter().partition(|(keyword, _)| ANNOTATIONS.contains(&&**keyword));
+    let is_note = |keyword: &str| ANNOTATIONS.contains(&keyword) || mark::is_mark(keyword);
+    let (annotations, shared): (Keywords, Keywords) =
+        mem::take(node).into_iter().partition(|(keyword, _)| is_note(keyword));
     for branch in branches.iter_mut().filter_map(Value::as_object_mut) {
         let mut joined = shared.clone();
-        if let Some(kind) = node::text(branch, "type") {
-            joined.retain(|keyword, _| applies(keyword, kind));
+        if let Some(kind) = document::text(branch, "type") {
+            joined.retain(|keyword, _| document::applies(keyword, kind));
             if let Some(Value::Array(values)) = joined.get_mut("enum") {
                 values.retain(|value| !value.is_null());
             }
@@ -198,17 +201,7 @@ fn distribute(node: &mut Node) {
     node.insert("anyOf".into(), branches.into());
 }
 
-fn applies(keyword: &str, kind: &str) -> bool {
-    match keyword {
-        "pattern" | "minLength" | "maxLength" => kind == "string",
-        "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf" => {
-            matches!(kind, "integer" | "number")
-        }
-        _ => kind != "null",
-    }
-}
-
-fn close(node: &mut Node) {
+fn close(node: &mut Keywords) {
     if let Some(others) = node.remove("unevaluatedProperties") {
         node.insert("additionalProperties".into(), others);
     }
@@ -218,47 +211,67 @@ fn close(node: &mut Node) {
     }
 }
 
-fn spell_out_range(node: &mut Node) {
+/// The least and the greatest value of the number type that schemars calls `format`.
+pub(super) fn range_of(format: &str) -> Option<(Value, Value)> {
     // JSON numbers are read as 64 bits at most, so wider types get that range.
-    let (minimum, maximum): (Value, Value) = match node::text(node, "format") {
-        Some("int8") => (i8::MIN.into(), i8::MAX.into()),
-        Some("int16") => (i16::MIN.into(), i16::MAX.into()),
-        Some("int32") => (i32::MIN.into(), i32::MAX.into()),
-        Some("int64" | "int") => (i64::MIN.into(), i64::MAX.into()),
-        Some("int128") => (i64::MIN.into(), u64::MAX.into()),
-        Some("uint8") => (0.into(), u8::MAX.into()),
-        Some("uint16") => (0.into(), u16::MAX.into()),
-        Some("uint32") => (0.into(), u32::MAX.into()),
-        Some("uint64" | "uint128" | "uint") => (0.into(), u64::MAX.into()),
-        Some("float") => (f64::from(f32::MIN).into(), f64::from(f32::MAX).into()),
-        Some("double") => return drop(node.remove("format")),
-        _ => return,
-    };
-    node.remove("format");
-    merge(node, Node::from_iter([("minimum".into(), minimum), ("maximum".into(), maximum)]));
+    Some(match format {
+        "int8" => (i8::MIN.into(), i8::MAX.into()),
+        "int16" => (i16::MIN.into(), i16::MAX.into()),
+        "int32" => (i32::MIN.into(), i32::MAX.into()),
+        "int64" | "int" => (i64::MIN.into(), i64::MAX.into()),
+        "int128" => (i64::MIN.into(), u64::MAX.into()),
+        "uint8" => (0.into(), u8::MAX.into()),
+        "uint16" => (0.into(), u16::MAX.into()),
+        "uint32" => (0.into(), u32::MAX.into()),
+        "uint64" | "uint128" | "uint" => (0.into(), u64::MAX.into()),
+        "float" => (f64::from(f32::MIN).into(), f64::from(f32::MAX).into()),
+        _ => return None,
+    })
 }
 
-/// Whether a bound only restates the limit of a wide number type, which tells a model nothing.
-pub(super) fn is_type_limit(keyword: &str, bound: &Value) -> bool {
-    match keyword {
-        "minimum" => *bound == i32::MIN || *bound == i64::MIN || *bound == f64::from(f32::MIN),
-        "maximum" => {
-            [i32::MAX as u64, u32::MAX.into(), i64::MAX as u64, u64::MAX].iter().any(|n| bound == n)
-                || *bound == f64::from(f32::MAX)
+fn spell_out_range(node: &mut Keywords) {
+    let format = document::text(node, "format").unwrap_or_default();
+    if let Some((minimum, maximum)) = range_of(format) {
+        node.remove("format");
+        merge(
+            node,
+            Keywords::from_iter([("minimum".into(), minimum), ("maximum".into(), maximum)]),
+        );
+    } else if format == "double" {
+        node.remove("format");
+    }
+}
+
+/// Leaving an `Option` out says the same as `null`, in fewer bytes and without a union.
+fn drop_needless_nulls(node: &mut Keywords) {
+    let required = document::list(node, "required").to_vec();
+    let Some(Value::Object(properties)) = node.get_mut("properties") else { return };
+    for (name, property) in properties {
+        let has_default = !property["default"].is_null();
+        let Value::Object(property) = property else { continue };
+        if has_default && document::text(property, mark::NULL) == Some(mark::KEPT) {
+            property.remove(mark::NULL);
         }
-        _ => false,
+        if !required.iter().any(|required| required == name)
+            && document::text(property, mark::NULL).is_none()
+            && (has_default || !property.contains_key("default"))
+            && let Some(Value::Array(branches)) = property.get_mut("anyOf")
+        {
+            branches.retain(|branch| branch["type"] != "null");
+            document::unwrap_single_branch(property);
+        }
     }
 }
 
 /// Lifts the branches of nested unions, such as an `Option` of an enum with data.
-fn flatten_union(node: &mut Node) {
+fn flatten_union(node: &mut Keywords) {
     let Some(Value::Array(branches)) = node.remove("anyOf") else { return };
     let mut flat = Vec::new();
     for branch in branches {
         let lifted = match branch["anyOf"].as_array() {
             Some(inner) => {
                 if let Some(line) = branch["description"].as_str() {
-                    node::describe(node, line);
+                    document::describe(node, line);
                 }
                 inner.clone()
             }
@@ -274,7 +287,7 @@ fn flatten_union(node: &mut Node) {
 }
 
 /// Writes unit variants as one `enum`, which is shorter than a union and spends no strict budget.
-fn gather_constants(node: &mut Node) {
+fn gather_constants(node: &mut Keywords) {
     let Some(Value::Array(branches)) = node.get_mut("anyOf") else { return };
     let is_constant = |branch: &Value| {
         branch["type"] == "string" && (branch["const"].is_string() || branch["enum"].is_array())
@@ -283,11 +296,13 @@ fn gather_constants(node: &mut Node) {
         return;
     }
     let (constants, others): (Vec<_>, _) = mem::take(branches).into_iter().partition(is_constant);
-    let (mut gathered, mut values) = (Node::new(), Vec::new());
+    let (mut gathered, mut values) = (Keywords::new(), Vec::new());
     for constant in constants {
         match (constant["const"].as_str(), constant["description"].as_str()) {
-            (Some(name), Some(doc)) => node::describe(&mut gathered, &format!("- {name}: {doc}")),
-            (None, Some(doc)) => node::describe(&mut gathered, doc),
+            (Some(name), Some(doc)) => {
+                document::describe(&mut gathered, &format!("- {name}: {doc}"))
+            }
+            (None, Some(doc)) => document::describe(&mut gathered, doc),
             _ => {}
         }
         values.extend(constant.get("const").cloned());
