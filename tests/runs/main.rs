@@ -7,6 +7,7 @@ mod crashes;
 mod hooks;
 mod limits;
 mod offline;
+mod progress;
 mod saved;
 mod scripted;
 mod subagents;

@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::fmt;
 use std::pin::Pin;
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use futures_util::{FutureExt, Stream, StreamExt};
 use serde_json::Value;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-use super::Reply;
+use super::{Reply, lock};
 use crate::conversation::{Error, ToolCall, Usage};
 use crate::hosted::{self, HostedError, HostedOutput};
 use crate::provider::Delta;
@@ -41,7 +42,8 @@ pub enum Event<T = Reply> {
     },
     /// The reply is complete, and asks for this call.
     CallRequested(ToolCall),
-    /// A running tool reports progress.
+    /// A running tool reports progress. Of the reports that a call makes while none is read, only
+    /// the newest arrives.
     CallProgress {
         /// The call's id.
         id: String,
@@ -132,9 +134,30 @@ impl Happening {
     }
 }
 
+/// What waits for the reader.
+enum Queued {
+    Event(Happening),
+    /// A call's newest report. The call replaces it until the reader takes it.
+    Progress {
+        id: String,
+        newest: Arc<Mutex<Option<Progress>>>,
+    },
+}
+
+impl Queued {
+    fn into_event<T>(self) -> Event<T> {
+        match self {
+            Self::Event(event) => event.widen(),
+            Self::Progress { id, newest } => {
+                Event::CallProgress { id, progress: lock(&newest).take().unwrap_or_default() }
+            }
+        }
+    }
+}
+
 /// Where a run's events go. If nobody listens, they are not even made.
 #[derive(Clone, Default)]
-pub(super) struct Sink(Option<UnboundedSender<Happening>>);
+pub(super) struct Sink(Option<UnboundedSender<Queued>>);
 
 impl Sink {
     pub(super) fn is_open(&self) -> bool {
@@ -145,7 +168,19 @@ impl Sink {
         if let Some(listener) = &self.0
             && let Some(event) = event().into()
         {
-            let _ = listener.send(event);
+            let _ = listener.send(Queued::Event(event));
+        }
+    }
+
+    /// Takes the progress of the call `id`, of which at most one report waits at a time.
+    pub(super) fn progress(&self, id: String) -> impl Fn(Progress) + use<> {
+        let (listener, newest) = (self.0.clone(), Arc::new(Mutex::new(None)));
+        move |progress| {
+            let is_queued = lock(&newest).replace(progress).is_some();
+            if !is_queued && let Some(listener) = &listener {
+                let _ =
+                    listener.send(Queued::Progress { id: id.clone(), newest: Arc::clone(&newest) });
+            }
         }
     }
 }
@@ -156,7 +191,10 @@ impl Sink {
 /// and dropping this cancels it.
 #[must_use = "a run does nothing until its events are read"]
 pub struct Events<T = Reply> {
-    happenings: UnboundedReceiver<Happening>,
+    happenings: UnboundedReceiver<Queued>,
+    /// How many events are read before the run moves on. Those that come in the meantime do not
+    /// count, or a tool that keeps reporting would keep the run from ever ending.
+    backlog: usize,
     run: Option<BoxFuture<'static, Result<T, Error>>>,
     ending: Option<Box<Result<T, Error>>>,
 }
@@ -164,7 +202,7 @@ pub struct Events<T = Reply> {
 impl<T> Events<T> {
     pub(super) fn new(start: impl FnOnce(Sink) -> BoxFuture<'static, Result<T, Error>>) -> Self {
         let (sender, happenings) = unbounded_channel();
-        Self { happenings, run: Some(start(Sink(Some(sender)))), ending: None }
+        Self { happenings, backlog: 0, run: Some(start(Sink(Some(sender)))), ending: None }
     }
 
     /// The next event, or `None` after the last.
@@ -178,15 +216,20 @@ impl<T> Stream for Events<T> {
 
     fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         let this = self.get_mut();
-        if this.happenings.is_empty()
-            && let Some(run) = &mut this.run
-            && let Poll::Ready(ending) = run.poll_unpin(cx)
-        {
-            (this.run, this.ending) = (None, Some(Box::new(ending)));
-            this.happenings.close();
+        if this.backlog == 0 {
+            if let Some(run) = &mut this.run
+                && let Poll::Ready(ending) = run.poll_unpin(cx)
+            {
+                (this.run, this.ending) = (None, Some(Box::new(ending)));
+                this.happenings.close();
+            }
+            this.backlog = this.happenings.len();
         }
         match this.happenings.poll_recv(cx) {
-            Poll::Ready(Some(event)) => Poll::Ready(Some(Ok(event.widen()))),
+            Poll::Ready(Some(queued)) => {
+                this.backlog = this.backlog.saturating_sub(1);
+                Poll::Ready(Some(Ok(queued.into_event())))
+            }
             Poll::Ready(None) if this.run.is_none() => {
                 Poll::Ready(this.ending.take().map(|ending| ending.map(Event::Done)))
             }

@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use super::{Driver, Outcome};
-use crate::agent::events::{Event, Sink};
+use crate::agent::events::Sink;
 use crate::agent::options::Options;
 use crate::agent::{Verdict, trace};
 use crate::conversation::{Admission, ErrorKind, ToolCall};
@@ -120,10 +120,7 @@ impl Scope {
             ..Origin::default()
         };
         if self.events.is_open() {
-            let (events, id) = (self.events.clone(), request.id.clone());
-            origin.progress = Some(Arc::new(move |progress| {
-                events.send(|| Event::CallProgress { id: id.clone(), progress })
-            }));
+            origin.progress = Some(Arc::new(self.events.progress(request.id.clone())));
         }
         origin
     }
