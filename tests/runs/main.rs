@@ -8,6 +8,7 @@ mod hooks;
 mod limits;
 mod offline;
 mod progress;
+mod results;
 mod saved;
 mod scripted;
 mod subagents;

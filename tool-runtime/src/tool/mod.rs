@@ -8,6 +8,7 @@ mod dispatch;
 mod error;
 mod execute;
 mod native;
+mod non_finite;
 mod output;
 mod redact;
 mod toolset;

@@ -6,7 +6,8 @@ use std::fmt;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Content, Document, Image, SearchResult, Source, ToolError};
+use super::non_finite::SpeltOut;
+use super::{Content, Document, Image, SearchResult, Source, ToolError, ToolErrorKind};
 
 /// Leaves room for the rest of the conversation in a request of 32 MB.
 const MAX_MEDIA_BYTES: usize = 20_000_000;
@@ -14,10 +15,11 @@ const MAX_MEDIA_BYTES: usize = 20_000_000;
 /// The result of a successful call.
 ///
 /// Most tools return text or something `Serialize`. Build an `Output` to mix text with images and
-/// documents, or to end the run.
+/// documents, to add data for the app, or to end the run.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Output {
     content: Vec<Content>,
+    app_data: Option<Box<Value>>,
     is_json: bool,
     ends_run: bool,
 }
@@ -28,13 +30,16 @@ impl Output {
         Self { content: vec![content.into()], ..Self::default() }
     }
 
-    /// A value as compact JSON text.
+    /// A value as compact JSON text. The numbers that JSON lacks become the strings
+    /// `"NaN (not a number)"`, `"Infinity"` and `"-Infinity"`.
     ///
     /// # Errors
-    /// The value has no JSON form, such as a map whose keys are not strings.
+    /// The value has no JSON form, such as a map whose keys are not strings. The tool has run by
+    /// then, so the error's kind is [`ToolErrorKind::OutcomeUnknown`] and a write is not repeated.
     pub fn json(value: &(impl Serialize + ?Sized)) -> Result<Self, ToolError> {
-        let text = serde_json::to_string(value).map_err(|error| {
-            ToolError::new(format!("The tool ran, but its result has no JSON form: {error}"))
+        let text = serde_json::to_string(&SpeltOut(value)).map_err(|error| {
+            let message = format!("The tool ran, but its result has no JSON form: {error}");
+            ToolError::of(ToolErrorKind::OutcomeUnknown, message)
         })?;
         Ok(Self { is_json: true, ..Self::new(text) })
     }
@@ -44,6 +49,23 @@ impl Output {
     pub fn with(mut self, content: impl Into<Content>) -> Self {
         self.content.push(content.into());
         self
+    }
+
+    /// Sets data that the app gets and the model never sees, such as the rows of a table.
+    ///
+    /// It is saved with the conversation, and is never cut. Read it with
+    /// [`app_data`](Self::app_data).
+    ///
+    /// ```
+    /// use tool_runtime::{Output, json};
+    ///
+    /// let output = Output::new("3 rows").for_app(json!([4, 8, 15]));
+    /// assert_eq!(output.text(), "3 rows");
+    /// assert_eq!(output.app_data(), Some(&json!([4, 8, 15])));
+    /// ```
+    #[must_use]
+    pub fn for_app(self, data: impl Into<Value>) -> Self {
+        Self { app_data: Some(Box::new(data.into())), ..self }
     }
 
     /// Ends the run without asking the model again. This result's text is the reply.
@@ -70,6 +92,11 @@ impl Output {
     /// The JSON text of a result made by [`json`](Self::json), unless it had to be cut.
     pub fn as_json(&self) -> Option<&str> {
         self.content.first().and_then(Content::as_text).filter(|_| self.is_json)
+    }
+
+    /// The data that was given to [`for_app`](Self::for_app).
+    pub fn app_data(&self) -> Option<&Value> {
+        self.app_data.as_deref()
     }
 
     /// See [`end_run`](Self::end_run).
