@@ -1,7 +1,7 @@
 //! Saving a conversation, and going on with it here or on another provider.
 
 use tool_runtime::testing::{Turn, call, say, think};
-use tool_runtime::{Conversation, Decision, ErrorKind, json};
+use tool_runtime::{Conversation, Decision, ErrorKind, Output, json};
 
 use crate::{Protocol, Scene, saved_and_loaded};
 
@@ -9,6 +9,7 @@ on_every_protocol![
     thinking_goes_back_also_after_loading,
     each_request_extends_the_last_byte_for_byte,
     a_cancelled_call_has_one_result,
+    data_for_the_app_is_in_no_request,
     a_finished_conversation_moves_to_any_provider_and_back,
     a_call_that_awaits_approval_moves_to_any_provider,
 ];
@@ -97,5 +98,17 @@ async fn a_call_that_awaits_approval_moves_to_any_provider(from: Protocol) {
         there.agent().resume(approved(&here).await).await.unwrap();
         assert_eq!(there.results(), ["refunded 5"], "to {to:?}");
         assert!(!there.last_body().contains("thought"));
+    }
+}
+
+async fn data_for_the_app_is_in_no_request(protocol: Protocol) {
+    let scene = protocol.start([thoughtful_refund(), say("Refunded."), say("Bye.")]).await;
+    let answer = Decision::Answer(Ok(Output::new("Paid in cash").for_app("for the app")));
+    let agent = scene.agent().approver(move |_| std::future::ready(answer.clone()));
+    let reply = agent.run("Refund me").await.unwrap();
+    let first = scene.last_body();
+    agent.resume(saved_and_loaded(reply.conversation())).prompt("Thanks").await.unwrap();
+    for body in [first, scene.last_body()] {
+        assert!(body.contains("Paid in cash") && !body.contains("for the app"), "{body}");
     }
 }

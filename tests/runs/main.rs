@@ -1,5 +1,7 @@
 //! What a production service relies on: approval, saving, cancellation, budgets, hooks and traces.
 
+mod answers;
+mod app_data;
 mod approval;
 mod budgets;
 mod cancellation;

@@ -3,7 +3,7 @@ use std::sync::LazyLock;
 use opentelemetry::trace::{SpanKind, Status, TracerProvider};
 use opentelemetry_sdk::trace::{InMemorySpanExporter, SdkTracerProvider, SpanData};
 use tool_runtime::testing::{Turn, call, say, think};
-use tool_runtime::{Run, Tool, ToolError, Value, json};
+use tool_runtime::{Output, Run, Tool, ToolError, Value, json};
 use tracing_subscriber::layer::SubscriberExt;
 
 use crate::{Bench, assert_has, shop};
@@ -104,4 +104,14 @@ async fn content_is_left_out_unless_asked_for() {
         assert_has(&full, &format!("private {content}"));
     }
     assert!(!full.contains("secret"));
+}
+
+#[tokio::test]
+async fn data_for_the_app_is_in_no_span() {
+    let tool = Tool::new("query", "Query.", json!({"type": "object"}), |_| async {
+        Output::new("3 rows").for_app("for the app")
+    });
+    let bench = Bench::new([call("query", json!({})), say("Done")]);
+    let full = format!("{:?}", spans(bench.deploy(tool).run("Go").trace_content()).await);
+    assert!(full.contains("3 rows") && !full.contains("for the app"), "{full}");
 }

@@ -267,3 +267,14 @@ fn every_tool_that_cannot_be_served_is_named_before_serving() {
     );
     assert_eq!(faults(Server::new(tools).context(Pool)), ["ping", "search", "two words", "list"]);
 }
+
+#[tokio::test]
+async fn data_for_the_app_does_not_go_to_a_client() {
+    let tool = Tool::new("query", "Query.", json!({"type": "object"}), |_| async {
+        Output::json(&json!({"rows": 3})).map(|output| output.for_app("for the app"))
+    });
+    let url = serve(Server::new(Toolset::from(tool))).await;
+    let result = Wire::connect(&url, STATELESS).await.call("query", json!({})).await;
+    assert_eq!(result["structuredContent"], json!({"rows": 3}));
+    assert!(!result.to_string().contains("for the app"), "{result}");
+}

@@ -188,6 +188,7 @@ macro_rules! setters {
         /// 100,000 bytes.
         fn max_result_bytes(options, bytes: usize) {
             options.call_limits.result_bytes = bytes;
+            options.budget.result_bytes = bytes;
         }
 
         /// Adds a [`Hook`](crate::Hook). Hooks run in the order in which they were added.

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Prices, ToolCall, Usage};
+use crate::tool::CallLimits;
 
 /// The limit that stopped a run. Each run has its own budget, so resuming goes on from there.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,12 +52,23 @@ pub(crate) struct Budget {
     pub(crate) cost: Option<(f64, Prices)>,
     pub(crate) repeated_failures: u32,
     pub(crate) parallel_calls: usize,
+    /// The most text in a result that the app gives in place of a tool.
+    pub(crate) result_bytes: usize,
 }
 
 impl Default for Budget {
     fn default() -> Self {
         let (tool_calls, tokens, cost) = (None, None, None);
-        Self { turns: 20, tool_calls, tokens, cost, repeated_failures: 4, parallel_calls: 8 }
+        let result_bytes = CallLimits::default().result_bytes;
+        Self {
+            turns: 20,
+            tool_calls,
+            tokens,
+            cost,
+            repeated_failures: 4,
+            parallel_calls: 8,
+            result_bytes,
+        }
     }
 }
 

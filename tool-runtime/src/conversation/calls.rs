@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::Conversation;
 use super::message::result_block;
+use super::results::{Decided, Finished};
 use crate::inert::inert;
 use crate::tool::{CallLimits, Output, ToolError, ToolErrorKind};
 
@@ -56,7 +57,8 @@ pub enum Decision {
     ApproveWith(Value),
     /// Do not run it, and give the model this reason.
     Deny(String),
-    /// Do not run it; this is its result, from a person or another system.
+    /// Do not run it; this is its result, from a person or another system. Like a tool's own, it
+    /// is cut to the run's `max_result_bytes` and can end the run.
     Answer(Result<Output, ToolError>),
 }
 
@@ -100,11 +102,11 @@ pub(super) enum Stage {
     Started(Schedule),
     /// It will not run, and gets this result once it is claimed.
     Decided {
-        result: String,
+        result: Decided,
         by_app: bool,
     },
     Done {
-        result: String,
+        result: Finished,
     },
 }
 
@@ -138,7 +140,12 @@ impl OpenCall {
         self.rewritten.as_deref().unwrap_or(&self.call.arguments)
     }
 
-    pub(super) fn result(&self) -> Option<&str> {
+    /// Each attempt has a key of its own.
+    pub(super) fn claim_key(&self) -> String {
+        format!("{}:{}", self.call.key, self.claims)
+    }
+
+    pub(super) fn result(&self) -> Option<&Finished> {
         match &self.stage {
             Stage::Done { result } => Some(result),
             _ => None,
@@ -158,6 +165,11 @@ impl OpenCall {
         )
     }
 
+    /// The app has answered it with a result that will end the run.
+    pub(super) fn will_end_run(&self) -> bool {
+        matches!(&self.stage, Stage::Decided { result: Decided::Answer(answer), .. } if answer.ends_run())
+    }
+
     pub(super) fn is_unstarted(&self) -> bool {
         matches!(self.stage, Stage::New | Stage::AwaitingApproval(_) | Stage::Ready(_))
     }
@@ -168,7 +180,7 @@ impl OpenCall {
     }
 
     pub(super) fn give_up(&mut self, why: &str) {
-        let result = self.encode(&Err(self.refusal(not_run(why))));
+        let result = Decided::Block(self.encode(&Err(self.refusal(not_run(why)))));
         self.stage = Stage::Decided { result, by_app: false };
     }
 
@@ -178,7 +190,7 @@ impl OpenCall {
     }
 
     fn decide(&mut self, decision: Decision) {
-        let outcome = match decision {
+        let result = match decision {
             Decision::Approve => None,
             Decision::ApproveWith(arguments) => {
                 (self.call.arguments, self.rewritten, self.edited) =
@@ -187,13 +199,18 @@ impl OpenCall {
             }
             Decision::Deny(reason) => {
                 let denied = not_run(format!("the user denied this call. {reason}").trim_end());
-                Some(Err(self.refusal(denied)))
+                let told =
+                    CallLimits::default().for_model(&self.call.name, Err(self.refusal(denied)));
+                Some(Decided::Block(self.encode(&told)))
             }
-            Decision::Answer(outcome) => Some(outcome),
+            Decision::Answer(outcome) => {
+                // Secrets in an error go before it can be saved. Only the run knows where to cut.
+                let uncut = CallLimits { result_bytes: usize::MAX, ..CallLimits::default() };
+                Some(Decided::Answer(uncut.for_model(&self.call.name, outcome).into()))
+            }
         };
-        if let Some(outcome) = outcome {
-            let outcome = CallLimits::default().for_model(&self.call.name, outcome);
-            self.stage = Stage::Decided { result: self.encode(&outcome), by_app: true };
+        if let Some(result) = result {
+            self.stage = Stage::Decided { result, by_app: true };
         } else {
             (self.approved, self.stage) = (Some(self.arguments().to_owned()), Stage::New);
         }

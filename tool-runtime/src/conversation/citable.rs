@@ -3,7 +3,6 @@
 
 use serde_json::{Value, json};
 
-use super::message::to_json;
 use super::{Message, Role};
 use crate::tool::{Content, Document, SearchResult, Source};
 
@@ -63,9 +62,7 @@ impl Message {
             return self;
         }
         tracing::warn!(citable, "a document follows the conversation's first in being citable");
-        let blocks: Vec<_> = blocks.iter().map(to_json).collect();
-        Self::new(Role::User, blocks.iter().map(String::as_str), None)
-            .with_breakpoints(self.breakpoints().to_vec())
+        self.with_blocks(&blocks)
     }
 }
 

@@ -2,8 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::message::to_json;
-use super::{Message, Role};
+use super::Message;
 
 /// A request holds 32 MB, and the text of a full context window takes about 4.
 const MAX_HISTORY_BYTES: usize = 28_000_000;
@@ -35,7 +34,6 @@ impl Message {
             return self;
         }
         tracing::warn!(left_out, "the conversation has no room for more images and documents");
-        let blocks: Vec<_> = blocks.iter().map(to_json).collect();
-        Self::new(Role::User, blocks.iter().map(String::as_str), None)
+        self.with_blocks(&blocks)
     }
 }

@@ -9,7 +9,12 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::citable;
+use super::outcome::with_app_data;
+use super::results::Annex;
 use crate::tool::{Content, Document, Image, Output, SearchResult, ToolError};
+
+/// The `api` under which a message of results keeps its [`Annex`].
+const ANNEX: &str = "tool-runtime";
 
 /// Who a message is from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,7 +48,7 @@ struct Inner {
     encoded: OnceLock<(Box<str>, Box<str>)>,
 }
 
-/// A reply as an API with another message format sent it.
+/// A reply as an API with another message format sent it, or the [`Annex`] of a message of results.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Original {
@@ -70,7 +75,7 @@ pub enum Part {
     Result {
         /// The call's id.
         id: String,
-        /// What the model was told.
+        /// What the model was told, and any [`app_data`](Output::app_data).
         output: Output,
         /// Whether the call failed.
         is_error: bool,
@@ -129,6 +134,14 @@ impl Part {
             _ => Self::Content(serde_json::from_str(block).unwrap_or(Content::Block(Value::Null))),
         }
     }
+
+    /// Gives a result the app data that `find` has for its call's id, as JSON text.
+    pub(super) fn with_app_data<'a>(mut self, find: impl FnOnce(&str) -> Option<&'a str>) -> Self {
+        if let Self::Result { id, output, .. } = &mut self {
+            *output = with_app_data(std::mem::take(output), find(id));
+        }
+        self
+    }
 }
 
 impl Message {
@@ -146,6 +159,27 @@ impl Message {
         content.push(']');
         let (breakpoints, encoded) = Default::default();
         Self(Arc::new(Inner { role, content: content.into(), original, breakpoints, encoded }))
+    }
+
+    pub(super) fn of_results<'a>(
+        blocks: impl Iterator<Item = &'a str> + Clone,
+        annex: &Annex,
+    ) -> Self {
+        let saved = || Original { api: ANNEX.into(), json: to_json(annex) };
+        Self::new(Role::User, blocks, (*annex != Annex::default()).then(saved))
+    }
+
+    /// The same message with other blocks in the same positions.
+    pub(super) fn with_blocks(&self, blocks: &[Value]) -> Self {
+        let blocks: Vec<_> = blocks.iter().map(to_json).collect();
+        Self::new(self.role(), blocks.iter().map(String::as_str), self.0.original.clone())
+            .with_breakpoints(self.breakpoints().to_vec())
+    }
+
+    /// Empty unless this is a message of results. Only a damaged one gives an error.
+    pub(super) fn annex(&self) -> serde_json::Result<Annex> {
+        let saved = self.0.original.as_ref().filter(|original| original.api == ANNEX);
+        saved.map_or(Ok(Annex::default()), |saved| serde_json::from_str(&saved.json))
     }
 
     pub(super) fn with_breakpoints(mut self, blocks: Vec<usize>) -> Self {
@@ -169,11 +203,10 @@ impl Message {
 
     /// Its blocks, parsed.
     pub fn parts(&self) -> Vec<Part> {
-        self.blocks()
-            .unwrap_or_default()
-            .into_iter()
-            .map(|block| Part::parse(block.get()))
-            .collect()
+        let annex = self.annex().unwrap_or_default();
+        let app_data = |id: &str| annex.app_data.get(id).map(String::as_str);
+        let blocks = self.blocks().unwrap_or_default().into_iter();
+        blocks.map(|block| Part::parse(block.get()).with_app_data(app_data)).collect()
     }
 
     pub(crate) fn blocks(&self) -> serde_json::Result<Vec<&RawValue>> {
@@ -203,7 +236,7 @@ impl Message {
         self.0
             .original
             .as_ref()
-            .filter(|original| original.api == api)
+            .filter(|original| original.api == api && self.role() == Role::Assistant)
             .map(|original| &*original.json)
     }
 

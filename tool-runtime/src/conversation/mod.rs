@@ -7,7 +7,9 @@ mod error;
 mod machine;
 mod media;
 mod message;
+mod outcome;
 mod prefix;
+mod results;
 mod saved;
 mod turn;
 mod usage;
@@ -29,9 +31,12 @@ pub(crate) use machine::{Admission, Finish, Machine, Step};
 #[cfg(feature = "temporal")]
 pub(crate) use machine::{Chapter, Past};
 pub use message::{Message, Part, Prompt, Role};
+#[cfg(feature = "temporal")]
+pub(crate) use outcome::{Failure, StoredOutcome};
 pub(crate) use prefix::Amendment;
 use prefix::Pinned;
 pub use prefix::{Declaration, Definition};
+use results::Finished;
 pub use turn::{Block, Stop, Turn};
 pub use usage::{Prices, Usage};
 
@@ -105,7 +110,7 @@ impl Conversation {
     pub fn results(&self) -> Vec<Part> {
         let sent = self.messages().iter().filter(|message| message.role() == Role::User);
         let sent = sent.flat_map(Message::parts).filter(|part| matches!(part, Part::Result { .. }));
-        sent.chain(self.0.calls.iter().filter_map(OpenCall::result).map(Part::parse)).collect()
+        sent.chain(self.0.calls.iter().filter_map(OpenCall::result).map(Finished::part)).collect()
     }
 
     /// Usage over all of its runs.
@@ -153,6 +158,12 @@ impl State {
     fn is_answered(&self) -> bool {
         let has_replied = self.messages.last().is_some_and(|last| last.role() == Role::Assistant);
         has_replied && self.calls.is_empty() && !self.paused
+    }
+
+    /// The history ends with an answer, from the model or from a tool that ended the run.
+    fn user_has_answer(&self) -> bool {
+        let by_tool = |last: &Message| last.annex().is_ok_and(|annex| annex.answers_user);
+        self.is_answered() || self.messages.last().is_some_and(by_tool)
     }
 
     /// While its servers are at work, a provider takes nothing but results.

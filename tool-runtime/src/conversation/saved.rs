@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::calls::Stage;
 use super::message::Fields;
+use super::results::{Decided, Finished};
 use super::{Conversation, Role, State};
 
 const VERSION: u32 = 1;
@@ -94,8 +95,9 @@ fn check(state: &State) -> Result<BTreeSet<String>, String> {
         return Err("its open calls are not those of its last message".into());
     }
     for open in &state.calls {
-        if let Stage::Decided { result, .. } | Stage::Done { result } = &open.stage
-            && !serde_json::from_str(result).is_ok_and(|block: Fields<'_>| {
+        if let Stage::Decided { result: Decided::Block(block), .. }
+        | Stage::Done { result: Finished { block, .. } } = &open.stage
+            && !serde_json::from_str(block).is_ok_and(|block: Fields<'_>| {
                 block.kind == "tool_result" && block.tool_use_id.as_ref() == Some(&open.call.id)
             })
         {
@@ -119,6 +121,7 @@ fn call_and_result_ids(message: &super::Message) -> Result<(Vec<String>, Vec<Str
     if let Some(original) = message.original_json() {
         serde_json::from_str::<IgnoredAny>(original).map_err(unreadable)?;
     }
+    message.annex().map_err(|error| format!("has damaged data beside its results: {error}"))?;
     let (mut calls, mut results) = (Vec::new(), Vec::new());
     for block in blocks {
         let block: Fields<'_> = serde_json::from_str(block.get()).map_err(unreadable)?;

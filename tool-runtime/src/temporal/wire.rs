@@ -9,9 +9,10 @@ use serde_json::Value;
 
 use crate::agent::remote::RunState;
 use crate::conversation::{
-    Admission, Budget, Decision, ErrorKind, Finish, Message, ToolCall, Usage,
+    Admission, Budget, Decision, ErrorKind, Failure, Finish, Message, StoredOutcome, ToolCall,
+    Usage,
 };
-use crate::tool::{Content, Effects, Output, ToolError, ToolErrorKind};
+use crate::tool::{Effects, Output, ToolError};
 
 /// Where a run stands: see [`Execution::status`](super::Execution::status).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -103,77 +104,8 @@ impl From<Result<Admission, ToolError>> for Reviewed {
 /// A call that ran, and what the agents that it called have used.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Called {
-    pub(super) outcome: Outcome,
+    pub(super) outcome: StoredOutcome,
     pub(super) charges: Vec<(Usage, Option<f64>)>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) enum Outcome {
-    Output { pieces: Vec<Piece>, ends_run: bool },
-    Failure(Failure),
-}
-
-/// A raw block is kept apart, or it would be read as the kind that it names and lose fields.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) enum Piece {
-    Known(Content),
-    Block(Value),
-}
-
-/// As much of a [`ToolError`] as the machine reads.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Failure {
-    message: String,
-    outcome_unknown: bool,
-    ends_run: bool,
-}
-
-impl From<ToolError> for Failure {
-    fn from(error: ToolError) -> Self {
-        let outcome_unknown = error.kind() == ToolErrorKind::OutcomeUnknown;
-        Self { message: error.to_string(), outcome_unknown, ends_run: error.ends_run() }
-    }
-}
-
-impl Failure {
-    pub(super) fn into_error(self) -> ToolError {
-        let error = match self.outcome_unknown {
-            true => ToolError::of(ToolErrorKind::OutcomeUnknown, self.message),
-            false => ToolError::of(ToolErrorKind::Failed, self.message),
-        };
-        if self.ends_run { error.end_run() } else { error }
-    }
-}
-
-impl From<Result<Output, ToolError>> for Outcome {
-    fn from(outcome: Result<Output, ToolError>) -> Self {
-        let piece = |content: &Content| match content.clone() {
-            Content::Block(block) => Piece::Block(block),
-            known => Piece::Known(known),
-        };
-        match outcome {
-            Ok(output) => Self::Output {
-                pieces: output.content().iter().map(piece).collect(),
-                ends_run: output.ends_run(),
-            },
-            Err(error) => Self::Failure(error.into()),
-        }
-    }
-}
-
-impl Outcome {
-    pub(super) fn into_result(self) -> Result<Output, ToolError> {
-        match self {
-            Self::Output { pieces, ends_run } => {
-                let output = Output::from_iter(pieces.into_iter().map(|piece| match piece {
-                    Piece::Known(content) => content,
-                    Piece::Block(block) => Content::Block(block),
-                }));
-                Ok(if ends_run { output.end_run() } else { output })
-            }
-            Self::Failure(failure) => Err(failure.into_error()),
-        }
-    }
 }
 
 /// A [`Decision`] on exactly this call.
@@ -196,15 +128,15 @@ enum DecisionFields {
 mod answer {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-    use super::{Outcome, Output, ToolError};
+    use super::{Output, StoredOutcome, ToolError};
 
     type Answer = Result<Output, ToolError>;
 
     pub(super) fn serialize<S: Serializer>(answer: &Answer, out: S) -> Result<S::Ok, S::Error> {
-        Outcome::from(answer.clone()).serialize(out)
+        StoredOutcome::from(answer.clone()).serialize(out)
     }
 
     pub(super) fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Answer, D::Error> {
-        Outcome::deserialize(input).map(Outcome::into_result)
+        StoredOutcome::deserialize(input).map(StoredOutcome::into_result)
     }
 }

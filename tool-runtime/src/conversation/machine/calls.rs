@@ -1,9 +1,12 @@
 //! The order in which calls run, and the rule that none takes effect twice.
 
+use serde_json::Value;
+
 use super::{Finish, Machine, Step};
 use crate::conversation::calls::{OpenCall, Schedule, Stage, lost, not_run};
-use crate::conversation::{Conversation, ErrorKind, Limit, Message, Part, Role, ToolCall};
-use crate::tool::{Effects, Output, ToolError, ToolErrorKind};
+use crate::conversation::results::{Annex, Decided, Finished};
+use crate::conversation::{Conversation, ErrorKind, Limit, Message, Part, ToolCall};
+use crate::tool::{CallLimits, Effects, Output, ToolError, ToolErrorKind};
 
 type Outcome = Result<Output, ToolError>;
 
@@ -72,10 +75,17 @@ impl Machine {
     pub(super) fn next_call(&mut self) -> Option<Step> {
         self.send_results();
         let calls = &self.conversation.0.calls;
-        let position =
-            |wanted: fn(&Stage) -> bool| calls.iter().position(|open| wanted(&open.stage));
         let running = calls.iter().filter(|open| matches!(open.stage, Stage::Started(_))).count();
         let wait = (running > 0).then_some(Step::Wait);
+        // An answer that ends the run keeps its place in the order, as the tool's own result would.
+        let due = match calls.iter().position(OpenCall::will_end_run) {
+            Some(last) if self.ending.is_none() => {
+                let is_next = calls[..last].iter().all(|open| open.result().is_some());
+                &calls[..last + usize::from(is_next)]
+            }
+            _ => calls,
+        };
+        let position = |wanted: fn(&Stage) -> bool| due.iter().position(|open| wanted(&open.stage));
         let may_close =
             matches!(self.ending, None | Some(Ok(_) | Err(ErrorKind::EndedByTool { .. })));
         if may_close && let Some(index) = position(|stage| matches!(stage, Stage::Decided { .. })) {
@@ -87,7 +97,7 @@ impl Machine {
         if let Some(index) = position(|stage| matches!(stage, Stage::New)) {
             return Some(Step::Review(index));
         }
-        let Some(index) = next_in_order(calls) else { return wait.or(Some(Step::Decide)) };
+        let Some(index) = next_in_order(due) else { return wait.or(Some(Step::Decide)) };
         match self.budget.tool_calls.filter(|&most| self.spent.tool_calls >= most) {
             Some(most) => wait.or(Some(Step::End(Err(ErrorKind::Limit(Limit::ToolCalls(most)))))),
             None if running >= self.budget.parallel_calls.max(1) => wait,
@@ -154,7 +164,14 @@ impl Machine {
         let open = &self.conversation.0.calls[index];
         let harmless = !open.needs_approval
             && matches!(open.stage, Stage::Ready(Schedule { repeatable: true, .. }));
-        (self.has_copies && !harmless).then(|| format!("{}:{}", open.call.key, open.claims))
+        (self.has_copies && !harmless).then(|| open.claim_key())
+    }
+
+    /// The keys that the open calls will be claimed by, if no copy of them exists yet. Nobody can
+    /// have claimed these.
+    pub(crate) fn new_claim_keys(&self) -> impl Iterator<Item = String> {
+        let calls = self.conversation.0.calls.iter();
+        calls.filter(|open| !self.has_copies && open.result().is_none()).map(OpenCall::claim_key)
     }
 
     pub(crate) fn won_claim(&mut self, index: usize) {
@@ -174,10 +191,21 @@ impl Machine {
     /// Gives a call the result that was decided for it, and returns that.
     pub(crate) fn close(&mut self, index: usize) -> Outcome {
         let open = &mut self.conversation.0.calls[index];
-        if let Stage::Decided { result, .. } = &mut open.stage {
-            open.stage = Stage::Done { result: std::mem::take(result) };
+        if let Stage::Decided { result, .. } = &open.stage {
+            match result.clone() {
+                Decided::Block(block) => {
+                    open.stage = Stage::Done { result: Finished { block, app_data: None } };
+                }
+                Decided::Answer(answer) => {
+                    let result_bytes = self.budget.result_bytes;
+                    let limits = CallLimits { result_bytes, ..CallLimits::default() };
+                    let outcome = limits.for_model(&open.call.name, answer.into_result());
+                    self.finish(index, &outcome);
+                    return outcome;
+                }
+            }
         }
-        match open.result().map(Part::parse) {
+        match open.result().map(Finished::part) {
             Some(Part::Result { output, is_error: false, .. }) => Ok(output),
             Some(Part::Result { output, .. }) => {
                 self.spent.note_failure(&open.call);
@@ -240,18 +268,31 @@ impl Machine {
         let open = &mut state.calls[index];
         if outcome.as_ref().is_err_and(|error| error.kind() == ToolErrorKind::OutcomeUnknown) {
             state.uncertain.insert(open.call.signature());
+            self.has_unread_unknown = true;
         }
-        open.stage = Stage::Done { result: open.encode(outcome) };
+        let app_data = outcome.as_ref().ok().and_then(Output::app_data).map(Value::to_string);
+        open.stage = Stage::Done { result: Finished { block: open.encode(outcome), app_data } };
     }
 
     /// All results go back in one message, in the order of the calls.
     fn send_results(&mut self) {
         let state = &mut *self.conversation.0;
-        if !state.calls.is_empty() && state.calls.iter().all(|open| open.result().is_some()) {
-            let results = state.calls.iter().filter_map(OpenCall::result);
-            state.push_from_user(Message::new(Role::User, results, None));
-            state.calls.clear();
+        if state.calls.is_empty() || state.calls.iter().any(|open| open.result().is_none()) {
+            return;
         }
+        let ended_by_tool =
+            matches!(self.ending, Some(Ok(Finish::Tool(_)) | Err(ErrorKind::EndedByTool { .. })));
+        // An answer that the model wrote before it read of an unknown outcome cannot tell of it.
+        let is_informed = !std::mem::take(&mut self.has_unread_unknown);
+        let calls = std::mem::take(&mut state.calls);
+        let app_data =
+            |open: &OpenCall| Some((open.call.id.clone(), open.result()?.app_data.clone()?));
+        let annex = Annex {
+            app_data: calls.iter().filter_map(app_data).collect(),
+            answers_user: ended_by_tool && is_informed,
+        };
+        let blocks = calls.iter().filter_map(OpenCall::result).map(|result| &*result.block);
+        state.push_from_user(Message::of_results(blocks, &annex));
     }
 }
 

@@ -32,6 +32,8 @@ pub(crate) struct Machine {
     spent: Spent,
     /// The open calls came with the conversation or went out in a snapshot, so others may act on them.
     has_copies: bool,
+    /// An open call's outcome is unknown, and the model has yet to read that.
+    has_unread_unknown: bool,
     amendment: Option<Amendment>,
     /// Replies thrown away in a row.
     discarded: u32,
@@ -74,6 +76,7 @@ impl Machine {
             conversation,
             budget: Budget::default(),
             spent: Spent::default(),
+            has_unread_unknown: false,
             amendment: None,
             discarded: 0,
             ending: None,
@@ -119,7 +122,7 @@ impl Machine {
         };
         let state = &mut *self.conversation.0;
         // Only a user who has had an answer can know of an unknown outcome, and ask for a repeat.
-        if state.is_answered() {
+        if state.user_has_answer() {
             state.uncertain.clear();
         }
         for open in state.calls.iter_mut().filter(|open| open.is_unstarted()) {

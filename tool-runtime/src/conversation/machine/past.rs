@@ -31,7 +31,9 @@ pub(crate) struct Chapter {
 
 impl Past {
     pub(crate) fn add(&mut self, Chapter { messages, call_ids, pinned }: Chapter) {
-        self.bytes += messages.iter().map(|message| message.json().len()).sum::<usize>();
+        for message in &messages {
+            self.bytes += message.json().len() + message.original_json().map_or(0, str::len);
+        }
         self.messages.extend(messages);
         self.call_ids.extend(call_ids);
         self.pinned = pinned.or(self.pinned.take());
