@@ -5,6 +5,7 @@ mod app_data;
 mod approval;
 mod budgets;
 mod cancellation;
+mod claims;
 mod crashes;
 mod hooks;
 mod limits;

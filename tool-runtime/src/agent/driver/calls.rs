@@ -6,7 +6,7 @@ use futures_util::FutureExt;
 
 use super::scope::Scope;
 use super::{Driver, Outcome};
-use crate::agent::claims::claim_in_memory;
+use crate::agent::claims::IN_MEMORY;
 use crate::agent::events::Event;
 use crate::conversation::{ErrorKind, Machine};
 
@@ -93,6 +93,13 @@ impl Driver {
         if read_only { Ok(()) } else { self.checkpoint(Machine::snapshot).await }
     }
 
+    /// Tells the default claim store of new calls, before the first copy of them is made.
+    pub(super) fn announce_calls(&self) {
+        if self.options.claims.is_none() {
+            self.machine.new_claim_keys().for_each(|key| IN_MEMORY.announce(&key));
+        }
+    }
+
     /// Whether this copy of the conversation may act on the call. If not, the call is finished.
     async fn claim(&mut self, index: usize) -> Result<bool, ErrorKind> {
         let Some(key) = self.machine.claim_key(index) else {
@@ -102,7 +109,7 @@ impl Driver {
             Some(store) => {
                 store.claim(&key).await.map_err(|error| ErrorKind::Store(error.to_string()))?
             }
-            None => claim_in_memory(&key),
+            None => IN_MEMORY.claim(&key),
         };
         if won {
             self.machine.won_claim(index);

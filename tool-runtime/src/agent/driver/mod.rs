@@ -215,6 +215,7 @@ impl Driver {
         copy: impl FnOnce(&mut Machine) -> Conversation,
     ) -> Result<(), ErrorKind> {
         let Some(store) = &self.options.checkpoint else { return Ok(()) };
+        self.announce_calls();
         store(copy(&mut self.machine)).await.map_err(|error| ErrorKind::Store(error.to_string()))
     }
 
@@ -244,6 +245,7 @@ impl Driver {
                 result: Err(error),
             });
         }
+        self.announce_calls();
         self.handle.close().into_iter().for_each(|message| self.machine.add(message));
     }
 
