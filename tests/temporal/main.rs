@@ -2,6 +2,7 @@
 
 mod approval;
 mod crashes;
+mod endings;
 mod limits;
 mod runs;
 mod setup;

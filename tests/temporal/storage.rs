@@ -11,7 +11,7 @@ use tool_runtime::temporal::temporalio_common::data_converters::{
 use tool_runtime::temporal::temporalio_common::protos::temporal::api::common::v1::Payload;
 use tool_runtime::temporal::{Directory, Error, Store, Temporal};
 use tool_runtime::testing::{Turn, call, say};
-use tool_runtime::{Agent, Anthropic, Decision, json};
+use tool_runtime::{Agent, Anthropic, Decision, ErrorKind, json};
 
 use crate::support::{History, MODEL, Site, run_error, tools, with};
 
@@ -118,6 +118,32 @@ async fn the_apps_codec_covers_the_history_and_the_store() {
             .iter()
             .all(|text| !history.contains(text) && !stored.contains(text))
     );
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "run tests/temporal.sh"]
+async fn the_apps_codec_covers_a_failure_and_a_cancellation() {
+    let refund = call("refund", json!({ "order": "Private" }));
+    let site = Site::new([say("Private.").stop("max_tokens"), refund]).await;
+    let (ids, mut client) =
+        (["failed", "cancelled"].map(|id| site.id(id)), History::client().await);
+    client.options_mut().data_converter =
+        DataConverter::new(Default::default(), DefaultFailureConverter::default(), Invert);
+    let temporal = Temporal::new(client, &ids[0], Directory::new(site.store()));
+    with(temporal.worker(site.agent()), async {
+        let failed = temporal.start(&ids[0], "Private?").await.unwrap();
+        let partial = "Private.".into();
+        assert_eq!(*run_error(failed.reply().await).kind(), ErrorKind::MaxTokens { partial });
+
+        let cancelled = temporal.start(&ids[1], "Private?").await.unwrap();
+        cancelled.next_pending().await.unwrap();
+        cancelled.cancel().await.unwrap();
+        assert_eq!(run_error(cancelled.reply().await).conversation().pending().len(), 1);
+    })
+    .await;
+    for id in ids {
+        assert!(!History::all(&id).await[0].contains("Private"), "{id}");
+    }
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]

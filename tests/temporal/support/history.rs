@@ -2,7 +2,9 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tool_runtime::Value;
-use tool_runtime::temporal::temporalio_client::{Client, ClientOptions, WorkflowExecutionInfo};
+use tool_runtime::temporal::temporalio_client::{
+    Client, ClientOptions, WorkflowExecutionInfo, WorkflowExecutionStatus,
+};
 use tool_runtime::temporal::temporalio_common::protos::temporal::api::history::v1::{
     HistoryEvent, history_event::Attributes,
 };
@@ -18,6 +20,13 @@ impl History {
     pub(crate) async fn client() -> Client {
         let (connection, options) = ClientOptions::load_from_config(Default::default()).unwrap();
         Client::connect(connection, options).await.unwrap()
+    }
+
+    /// How Temporal shows the workflow.
+    pub(crate) async fn status(id: &str) -> WorkflowExecutionStatus {
+        let info = WorkflowExecutionInfo::builder().namespace("default").workflow_id(id);
+        let handle = info.build().bind_untyped(Self::client().await);
+        handle.describe(Default::default()).await.unwrap().status()
     }
 
     /// All of a workflow's, oldest first.

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
-use temporalio_client::errors::{WorkflowQueryError, WorkflowUpdateError};
+use temporalio_client::errors::{WorkflowGetResultError, WorkflowQueryError, WorkflowUpdateError};
 use temporalio_client::tonic::Code;
 use temporalio_client::{Client, WorkflowHandle};
+use temporalio_common::error::IncomingError;
 
 use super::Temporal;
 use crate::agent::remote::RunState;
@@ -148,7 +149,9 @@ impl Execution {
     }
 
     async fn last_record(&self) -> Result<Record, Error> {
-        Ok(self.handle().get_result(Default::default()).await.map_err(Error::service)?.value)
+        let record = self.handle().get_result(Default::default()).await;
+        let record = record.or_else(|error| attached_record(&error).ok_or(Error::service(error)));
+        Ok(record?.value)
     }
 
     async fn ending(&self) -> Result<(RunState, Result<Finish, ErrorKind>), Error> {
@@ -160,5 +163,17 @@ impl Execution {
     async fn restore(&self, run: Shelved) -> Result<RunState, Error> {
         let restored = self.temporal.histories.restore(&self.id, run).await;
         restored.map(|(state, _)| state).map_err(|error| Error::Store(error.to_string()))
+    }
+}
+
+/// The record that a run leaves in the details of its failure or cancellation.
+fn attached_record(error: &WorkflowGetResultError) -> Option<Parcel<Record>> {
+    match error {
+        WorkflowGetResultError::Cancelled { details } => details.deserialize().ok(),
+        WorkflowGetResultError::Failed(failure) => match &**failure {
+            IncomingError::Application(failure) => failure.details().ok()?,
+            _ => None,
+        },
+        _ => None,
     }
 }

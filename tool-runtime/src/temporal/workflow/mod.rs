@@ -6,12 +6,13 @@ use std::error::Error;
 
 use temporalio_macros::{workflow, workflow_methods};
 use temporalio_sdk::{
-    ContinueAsNewOptions, SyncWorkflowContext, WorkflowContext, WorkflowContextView, WorkflowResult,
+    ApplicationFailure, ContinueAsNewOptions, SyncWorkflowContext, WorkflowContext,
+    WorkflowContextView, WorkflowResult, WorkflowTermination,
 };
 
 use super::store::Parcel;
 use super::wire::{Record, Ruling, Shelved, Status};
-use crate::conversation::Message;
+use crate::conversation::{ErrorKind, Message};
 use driver::Driver;
 
 #[workflow]
@@ -32,8 +33,13 @@ impl AgentRun {
     pub(crate) async fn run(ctx: &mut WorkflowContext<Self>) -> WorkflowResult<Parcel<Record>> {
         Driver::new(ctx).run().await;
         let record = Parcel::new(ctx.workflow_id(), ctx.state(|this| this.record.clone()));
-        match record.value.ending {
-            Some(_) => Ok(record),
+        // However it ends, the record goes with it, and gives the caller the conversation.
+        match &record.value.ending {
+            Some(Ok(_)) => Ok(record),
+            Some(Err(ErrorKind::Cancelled)) => {
+                Err(WorkflowTermination::cancelled_with_details(record))
+            }
+            Some(Err(why)) => Err(failure(variant_name(why), record).into()),
             None => match ctx.continue_as_new(record, ContinueAsNewOptions::default())? {},
         }
     }
@@ -88,4 +94,17 @@ impl AgentRun {
         self.touched = true;
         self.record.inbox.push(message.value);
     }
+}
+
+/// A payload codec does not encrypt a failure's message, so that has only the kind of the error.
+fn failure(kind: String, record: Parcel<Record>) -> ApplicationFailure {
+    ApplicationFailure::builder(format!("the run ended with ErrorKind::{kind}"))
+        .type_name(kind)
+        .non_retryable(true)
+        .details(record)
+        .build()
+}
+
+fn variant_name(kind: &ErrorKind) -> String {
+    format!("{kind:?}").chars().take_while(char::is_ascii_alphanumeric).collect()
 }
