@@ -1,12 +1,17 @@
 //! What a production service relies on: approval, saving, cancellation, budgets, hooks and traces.
 
+mod answers;
+mod app_data;
 mod approval;
 mod budgets;
 mod cancellation;
+mod claims;
 mod crashes;
 mod hooks;
 mod limits;
 mod offline;
+mod progress;
+mod results;
 mod saved;
 mod scripted;
 mod subagents;
