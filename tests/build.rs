@@ -7,9 +7,11 @@ mod bfcl;
 use std::{env, error::Error, fmt::Write, fs, path::Path};
 
 fn main() -> Result<(), Box<dyn Error>> {
-    for (variable, cfg) in
-        [("TOOL_RUNTIME_RECORDINGS", "recordings"), ("TOOL_RUNTIME_BFCL", "bfcl")]
-    {
+    for (variable, cfg) in [
+        ("TOOL_RUNTIME_RECORDINGS", "recordings"),
+        ("TOOL_RUNTIME_BFCL", "bfcl"),
+        ("TOOL_RUNTIME_JSON_SCHEMA_SUITE", "json_schema_suite"),
+    ] {
         println!("cargo::rerun-if-env-changed={variable}");
         println!("cargo::rustc-check-cfg=cfg({cfg})");
         if env::var_os(variable).is_some() {

@@ -2,6 +2,7 @@
 
 mod context;
 mod descriptions;
+mod existing_code;
 mod inputs;
 mod names;
 mod options;

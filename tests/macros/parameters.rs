@@ -271,12 +271,12 @@ async fn capitals_may_be_a_variant_or_a_constant() {
     }
     impl Currency {
         const MOST: u8 = 9;
-        const USUAL_AMOUNT: u8 = 5;
+        const USUAL: u8 = 5;
     }
     /// Pay.
     #[tool]
     async fn pay(
-        #[arg(undocumented, default = Currency::USUAL_AMOUNT, max = Currency::MOST)] amount: u8,
+        #[arg(undocumented, default = Currency::USUAL, max = Currency::MOST)] amount: u8,
         #[arg(undocumented, default = Currency::USD)] currency: Currency,
     ) -> String {
         format!("{amount} {currency:?}")

@@ -11,6 +11,7 @@ use crate::values::Maker;
 use crate::zoo::{self, Animal, Known};
 
 const SEEDS: u64 = 120;
+const PATCHES: [&str; 5] = ["Patch", "FlatPatch", "PlainPatch", "Holding", "Option<Option<bool>>"];
 
 /// One set of arguments, made from one rendering of a type's schema.
 struct Case<'a> {
@@ -88,19 +89,19 @@ async fn holds(law: impl AsyncFn(&Case<'_>) -> Option<Result<(), String>>) {
 }
 
 #[tokio::test]
-async fn what_validation_accepts_the_type_parses_and_nothing_is_lost() {
+async fn a_call_is_refused_or_the_function_gets_exactly_the_canonical_arguments() {
     holds(async |case| {
         let checked = case.checked().ok()?;
         Some(match case.animal.tools.call("take", case.arguments.clone()).await {
             Ok(output) => {
                 let got: Value = serde_json::from_str(&output.text()).unwrap();
-                let is_same = case.animal.known > Known::ToSchema || is_within(&checked, &got);
-                if is_same { Ok(()) } else { Err(format!("arrived as {got}")) }
+                // A `Duration` carries whole seconds over from its nanoseconds.
+                if case.animal.name == "Duration" || is_same(&checked, &got, case.animal.known > Known::ToSchema) { Ok(()) } else { Err(format!("arrived as {got}")) }
             }
             Err(error) => {
                 let is_told = error.kind() == ToolErrorKind::InvalidArguments
                     && error.message().contains("\n- `value");
-                let may_refuse = case.animal.known == Known::ToParser || has_vague_number(&checked);
+                let may_refuse = case.animal.known == Known::ToParser;
                 if is_told && may_refuse { Ok(()) } else { Err(error.to_string()) }
             }
         })
@@ -108,23 +109,25 @@ async fn what_validation_accepts_the_type_parses_and_nothing_is_lost() {
     .await;
 }
 
-/// Whether all that was sent is in what the function got. Defaults may have been added.
-fn is_within(sent: &Value, got: &Value) -> bool {
-    match (sent, got) {
-        (Value::Object(sent), _) => sent.iter().all(|(key, sent)| is_within(sent, &got[key])),
-        (Value::Array(sent), Value::Array(got)) => {
-            sent.len() == got.len() && sent.iter().zip(got).all(|(sent, got)| is_within(sent, got))
+/// Whether the function's values, written back, are the canonical arguments. `None` is written as
+/// `null`, and is left out of those. A type that `respells` has its own way to write a value.
+fn is_same(canonical: &Value, got: &Value, respells: bool) -> bool {
+    match (canonical, got) {
+        (Value::Object(canonical), Value::Object(got)) => {
+            let is_kept = |(key, one)| got.get(key).is_some_and(|other| is_same(one, other, respells));
+            let is_new = |(key, value): (_, &Value)| !canonical.contains_key(key) && !value.is_null();
+            canonical.iter().all(is_kept) && !got.iter().any(is_new)
         }
-        (Value::Number(sent), Value::Number(got)) if got.is_f64() => {
-            sent.as_f64().map(|n| n as f32) == got.as_f64().map(|n| n as f32)
+        (Value::Array(canonical), Value::Array(got)) => {
+            let mut pairs = canonical.iter().zip(got);
+            canonical.len() == got.len() && pairs.all(|(one, other)| is_same(one, other, respells))
         }
-        _ => sent == got,
+        (Value::Number(canonical), Value::Number(got)) if got.is_f64() => {
+            canonical.as_f64().map(|n| n as f32) == got.as_f64().map(|n| n as f32)
+        }
+        (Value::String(_) | Value::Number(_), Value::String(_)) if respells => true,
+        _ => canonical == got,
     }
-}
-
-/// From 2^53 on, a number written as a float may have lost digits, so no integer type takes it.
-fn has_vague_number(value: &Value) -> bool {
-    any_float(value, |number| number.abs() >= 2_f64.powi(53))
 }
 
 fn any_float(value: &Value, test: fn(f64) -> bool) -> bool {
@@ -216,7 +219,10 @@ async fn what_compiles_as_strict_goes_out_strict_and_the_api_takes_it() {
         for dialect in [Dialect::Anthropic, Dialect::OpenAi] {
             let rendered = animal.tool().schema().strict(dialect);
             // The compiler refuses every map, though one whose keys are an enum has a strict form.
-            if rendered.is_ok() != compiles && !animal.name.starts_with("BTreeMap<Colour") {
+            // OpenAI's dialect cannot leave a patch field out.
+            let is_exception = animal.name.starts_with("BTreeMap<Colour")
+                || dialect == Dialect::OpenAi && PATCHES.contains(&animal.name);
+            if (rendered.is_ok() == compiles) == is_exception {
                 breaches.push(format!("{} compiles: {compiles}, {rendered:?}", animal.name));
             }
         }

@@ -12,7 +12,7 @@ const FORMATS: [(&str, &[&str]); 10] = [
     ("date", &["2024-02-29", "2023-02-29", "0000-01-01", "9999-12-31"]),
     ("date-time", &["2024-02-29T12:00:00Z", "2016-12-31t23:59:60z", "9999-12-31T23:59:59Z"]),
     ("partial-date-time", &["2024-02-29T12:00:00", "2024-02-29T25:00:00"]),
-    ("partial-time", &["12:00:00", "24:00:01"]),
+    ("partial-time", &["12:00:00", "24:00:01", "9am", "09:00"]),
     ("duration", &["PT1H30M", "P1D", "P1Y"]),
     ("uri", &["https://example.com/a?b#c", "mailto:a@example.com", "http://", "http://a:99999"]),
     ("ipv4", &["192.0.2.1", "192.0.2.01", "256.0.0.1"]),
@@ -48,11 +48,12 @@ impl Maker<'_> {
         if let Some(reference) = schema["$ref"].as_str() {
             return self.value(self.root.pointer(&reference[1..]).unwrap(), depth + 3);
         }
-        if let Some(branches) = listed("anyOf") {
+        if let Some(branches) = listed("anyOf").or(listed("oneOf")).or(listed("allOf")) {
             let branch = self.pick(branches);
             return self.value(&branch, depth);
         }
-        let value = match (listed("enum"), schema.get("const"), schema["type"].as_str()) {
+        let kind = listed("type").map_or(schema["type"].clone(), |kinds| self.pick(kinds));
+        let value = match (listed("enum"), schema.get("const"), kind.as_str()) {
             (Some(options), ..) => self.pick(options),
             (_, Some(constant), _) => constant.clone(),
             (.., Some("null")) => Value::Null,

@@ -8,7 +8,9 @@ use std::ops::{Bound, Range};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::Serialize;
+use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Utc};
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
 use tool_runtime::__private::fallbacks::*;
 use tool_runtime::__private::{Shape, shape};
@@ -22,7 +24,60 @@ fn seven() -> Option<u8> {
     Some(7)
 }
 
+fn present<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Option<u8>>, D::Error> {
+    Deserialize::deserialize(input).map(Some)
+}
+
+/// Variants with the same fields are written alike, so this shows that one passed its bound.
+fn at_most_three<S: Serializer>(amount: &u8, out: S) -> Result<S::Ok, S::Error> {
+    assert!(*amount <= 3);
+    amount.serialize(out)
+}
+
+macro_rules! foreign {
+    ($($item:item)*) => { $(#[derive(Deserialize, JsonSchema, Serialize)] $item)* };
+}
+
+foreign! {
+    struct Plain { a: u8, #[serde(default = "seven")] b: Option<u8>, #[serde(flatten)] at: Point }
+    struct PlainPatch {
+        #[serde(skip_serializing_if = "Option::is_none")] bare: Option<Option<bool>>,
+        #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")] usual: Option<Option<u8>>,
+    }
+    #[serde(untagged)]
+    enum WidestFirst { Matching { table: String, filter: String }, All { table: String } }
+    #[serde(untagged, deny_unknown_fields)]
+    enum Closed { All { table: String }, Matching { table: String, filter: String } }
+    #[serde(untagged)]
+    enum OneOrMany { One(Plain), Many(Vec<Plain>), Count(u8), Large(u64) }
+}
+
 inputs! {
+    #[serde(untagged)]
+    enum Overlapping { All { table: String }, Matching { table: String, filter: String }, Some { table: String, #[arg(default = 2)] limit: u8 } }
+    #[serde(untagged)]
+    enum Amount {
+        Small { #[arg(max = 3)] #[serde(serialize_with = "at_most_three")] amount: u8 },
+        Signed { amount: u8, manager: String },
+        Large { amount: u16 },
+        Bare(#[arg(max = 3)] #[serde(serialize_with = "at_most_three")] u8),
+        Wide(u16),
+    }
+    #[serde(untagged)]
+    enum Nested { Inner(Overlapping), At(Point), Pair(Vec<i16>), Both { table: String, x: i16 } }
+    struct FlatUntagged { id: u8, #[serde(flatten)] what: Overlapping, #[serde(flatten)] at: Point }
+    #[serde(tag = "do")]
+    enum Holding { Delete { what: Overlapping }, Pay(Patch) }
+    #[serde(untagged)]
+    enum Sum { Number(u8), Plus { left: Box<Sum>, plus: u8 }, Minus { left: Box<Sum>, minus: u8 } }
+    struct Patch {
+        #[serde(skip_serializing_if = "Option::is_none")] bare: Option<Option<bool>>,
+        #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")] usual: Option<Option<u8>>,
+    }
+    struct FlatPatch { id: u8, #[serde(flatten)] patch: Patch }
+    struct Aliased { #[serde(alias = "a")] first: Option<u8>, #[serde(alias = "first_name")] name: String }
+    struct Later { at: NaiveTime, note: Option<String> }
+    struct Mail { to: String, #[serde(flatten)] later: Option<Later> }
     #[derive(PartialEq, Eq, PartialOrd, Ord)]
     enum Colour { Red, Green }
     enum Documented { /** First. */ One, Two, /** Third. */ #[serde(rename = "3")] Three }
@@ -113,21 +168,24 @@ pub(crate) fn all() -> Vec<Animal> {
         ToCompiler:
             bool, u8, i8, u16, i16, u32, i32, u64, i64, usize, u128, i128, f64, char, (),
             NonZero<u8>, NonZero<u64>, String, PathBuf, Cow<'static, str>, Box<Point>,
-            Option<u8>, Option<Option<bool>>, Option<()>, Option<Colour>, Option<Documented>,
+            Option<u8>, Option<()>, Option<Colour>, Option<Documented>,
             Option<Single>, Option<External>, Option<Internal>, Option<Untagged>,
             Vec<u8>, Vec<Option<Colour>>, Vec<Vec<f64>>, VecDeque<Internal>, [u8; 2], [Point; 0],
             Colour, Documented, Single, Renamed, External, Internal, Untagged, Stacked,
             Point, Empty, Unit, Id, Clear, Cased, Keywords, Defaults, AllDefault, Bounded,
-            Flat, FlatEnum, FlatTwice, Page<External>, Page<Page<Defaults>>, Value;
+            Flat, FlatEnum, FlatTwice, Page<External>, Page<Page<Defaults>>, Value,
+            Overlapping, Amount, Nested, Aliased;
         ToSchema:
             f32, NonZero<i32>, Adjacent, MaybeId, FlatOption, FlatOptionalEnum, Patterned,
             (u8, String), Pair, HashMap<String, Point>, FlatMap, Page<BTreeMap<String, u8>>,
             Tree, Option<Chain>, Expression, Range<u8>, Bound<u8>, Result<u8, String>,
-            jiff::civil::Date, Ipv4Addr;
+            jiff::civil::Date, NaiveDate, Ipv4Addr, FlatUntagged, Holding, Sum, Patch, FlatPatch,
+            Option<Option<bool>>, Plain, PlainPatch, WidestFirst, Closed, OneOrMany;
         ButRewritten:
             BTreeSet<Colour>, BTreeMap<Colour, Option<u8>>, uuid::Uuid, Option<uuid::Uuid>, Ipv6Addr;
         ToParser:
             url::Url, rust_decimal::Decimal, jiff::Timestamp, jiff::civil::DateTime,
-            jiff::civil::Time, jiff::SignedDuration, IpAddr, Duration, BTreeMap<u8, bool>;
+            jiff::civil::Time, jiff::SignedDuration, IpAddr, Duration, BTreeMap<u8, bool>,
+            NaiveTime, NaiveDateTime, DateTime<Utc>, Mail;
     }
 }

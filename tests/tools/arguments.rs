@@ -8,17 +8,6 @@ use tool_runtime::{ToolErrorKind, Toolset, Value, input, json, tool, tools};
 
 use crate::{echo, error, text};
 
-macro_rules! taking {
-    ($kind:ty) => {{
-        /// Show a value.
-        #[tool(strict = false)]
-        async fn show(#[arg(undocumented)] x: $kind) -> String {
-            format!("{x:?}")
-        }
-        tools![show]
-    }};
-}
-
 async fn problems(tools: &Toolset, x: Value) -> Vec<String> {
     let error = error(tools, json!({"x": x})).await;
     assert_eq!(error.kind(), ToolErrorKind::InvalidArguments);

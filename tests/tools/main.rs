@@ -1,9 +1,23 @@
 //! Toolsets without a model: schemas, validation and dispatch.
 
+/// A toolset whose one tool takes `x`, and returns what `Debug` makes of it.
+macro_rules! taking {
+    ($kind:ty) => {{
+        /// Show a value.
+        #[tool_runtime::tool(strict = false)]
+        async fn show(#[arg(undocumented)] x: $kind) -> String {
+            format!("{x:?}")
+        }
+        tool_runtime::tools![show]
+    }};
+}
+
 mod arguments;
 mod dispatch;
 mod failures;
 mod log;
+mod one_judge;
+mod run_time;
 mod schemas;
 
 use tool_runtime::{Call, Tool, ToolError, Toolset, Value, json};

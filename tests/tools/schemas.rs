@@ -265,3 +265,28 @@ fn what_no_provider_takes_is_refused_by_name() {
         echo(json!({"type": "object", "required": ["a"]})).map(|tool| tool.example(json!({})));
     assert!(wrong_example.verify().unwrap_err().to_string().contains("in example 1"));
 }
+
+#[test]
+fn values_beside_a_list_of_types_get_a_branch_for_each_type() {
+    let property = json!({"type": ["string", "null"], "enum": ["a", "b", null], "description": "Which."});
+    let tools = echo(json!({"type": "object", "properties": {"x": property}, "required": ["x"], "additionalProperties": false}));
+    let expected = json!({"description": "Which.", "anyOf": [{"type": "string", "enum": ["a", "b"]}, {"type": "null"}]});
+    assert_eq!(strict(&tools, Anthropic)["properties"]["x"], expected);
+}
+
+#[test]
+fn every_list_goes_out_with_items() {
+    let lists = json!({"a": {"type": "array"}, "b": {"anyOf": [{"type": ["array", "null"]}]}});
+    let shown = &plain(&echo(json!({"type": "object", "properties": lists})))["properties"];
+    assert_eq!([&shown["a"]["items"], &shown["b"]["anyOf"][0]["items"]], [&json!({}); 2]);
+}
+
+#[test]
+fn an_example_is_written_without_the_nulls_that_its_schema_does_not_show() {
+    /// Search.
+    #[tool(example(query = "a", limit = null))]
+    async fn search(#[arg(undocumented)] query: String, #[arg(undocumented)] limit: Option<u8>) {}
+
+    let tools = tools![search];
+    assert_eq!(only(&tools).schema().write(&only(&tools).examples()[0]), r#"{"query":"a"}"#);
+}

@@ -218,6 +218,11 @@ impl Schema {
         }
     }
 
+    /// Whether it has a keyword, such as `if`, that is judged only with the feature `json-schema`.
+    pub fn needs_json_schema(&self) -> bool {
+        Tree::parse(self.document(), false).is_ok_and(|tree| !tree.left_out.is_empty())
+    }
+
     /// Whether every valid value is an object of one shape.
     pub fn is_object(&self) -> bool {
         self.document()["type"] == "object"
@@ -225,7 +230,9 @@ impl Schema {
 
     /// A value of this schema as JSON text, with its keys in the schema's order.
     pub fn write(&self, value: &Value) -> String {
-        write::instance(self.document(), value)
+        let tree = self.parsed().ok().map(|parsed| &parsed.tree).filter(|tree| tree.is_derived);
+        let bare = tree.and_then(|tree| tree.without_needless_nulls(&read(value).ok()?));
+        write::instance(self.document(), bare.map(|bare| bare.to_value()).as_ref().unwrap_or(value))
     }
 
     fn parsed(&self) -> Result<&Parsed, &Problem> {

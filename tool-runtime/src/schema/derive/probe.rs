@@ -189,6 +189,7 @@ impl Probe<'_> {
         if is_of_type(&refusal.message) && self.findings.flaw.is_none() {
             let Problem { path: found, message } =
                 refusal.under(self.parser.name.unwrap_or_default());
+            let found = found.replace("[0]", "[]");
             let fix = "say what the parser takes, as with `#[schemars(with = \"String\")]`";
             let message =
                 format!("has a parser that refuses the type in its schema ({message}); {fix}");

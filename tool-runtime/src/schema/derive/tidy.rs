@@ -248,8 +248,10 @@ fn drop_needless_nulls(node: &mut Keywords) {
     let Some(Value::Object(properties)) = node.get_mut("properties") else { return };
     for (name, property) in properties {
         let has_default = !property["default"].is_null();
+        let may_be_null = property.get("type").is_none();
         let Value::Object(property) = property else { continue };
-        if has_default && document::text(property, mark::NULL) == Some(mark::KEPT) {
+        // With a default, `null` asks for that.
+        if has_default && may_be_null && document::text(property, mark::NULL) == Some(mark::KEPT) {
             property.remove(mark::NULL);
         }
         if !required.iter().any(|required| required == name)

@@ -59,6 +59,7 @@ pub(super) enum Fault<'t> {
     Missing(&'t SmolStr, &'t Node),
     Unknown(SmolStr, &'t Object),
     Ambiguous(Data),
+    Inexact(Data),
     TooDeep,
     Within(Step, Faults<'t>),
 }
@@ -85,7 +86,7 @@ pub(super) fn of_union<'t>(union: &'t Node, failed: Vec<Faults<'t>>, value: &Dat
     let (others, mut near): (Vec<_>, _) = failed.into_iter().partition(|it| it[0].is_other_shape());
     let rank = |faults: &Faults<'_>| {
         let is_own =
-            |fault: &&Fault<'_>| !matches!(fault, Fault::Within(Step::Key(_) | Step::Index(_), _));
+            |fault: &&Fault<'_>| !matches!(fault, Fault::Within(Step::Key(_) | Step::Index(_), _) | Fault::Rule(..) | Fault::Inexact(_));
         (faults.iter().filter(is_own).count(), faults.len())
     };
     near.sort_by_cached_key(rank);
@@ -139,6 +140,9 @@ fn explain(tree: &Tree, faults: &[Fault<'_>], path: &str, problems: &mut Vec<Pro
                 known => (at(key), format!("is an unknown key; expected one of {known}")),
             },
             Fault::Ambiguous(got) => (path.into(), wrong("a value that fits only one shape", got)),
+            Fault::Inexact(got) => {
+                (path.into(), wrong("at most 15 digits, or all of them without `.` or `e`", got))
+            }
             Fault::TooDeep => (path.into(), Problem::too_deep().message),
         };
         problems.push(Problem { path, message });
@@ -189,7 +193,9 @@ fn summary(tree: &Tree, node: &Node) -> String {
             name => format!("a {}", name.unwrap_or("value")),
         },
     };
-    tree.alternatives(node).into_iter().map(summarise).collect::<Vec<_>>().join(" or ")
+    let mut all = Vec::from_iter(tree.alternatives(node).into_iter().map(summarise));
+    all.dedup();
+    all.join(" or ")
 }
 
 fn property_names(object: &Object) -> String {

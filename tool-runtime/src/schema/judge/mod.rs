@@ -77,6 +77,11 @@ impl Tree {
         self.first_fit(std::slice::from_ref(node), value).is_some()
     }
 
+    /// `value` without the nulls that stand for absent properties, which a rendering may not allow.
+    pub(super) fn without_needless_nulls(&self, value: &Data) -> Option<Data> {
+        Walk::new(self, Mode::Exact).judge(self.root(), value).ok()?.changed
+    }
+
     /// The same text for canonical values that mean the same.
     pub(super) fn meaning(&self, value: &Data) -> String {
         let fit = Walk::new(self, Mode::Compare).judge(self.root(), value).unwrap_or_default();
@@ -118,7 +123,11 @@ impl<'t> Walk<'t> {
             | (Shape::Bool, Data::Bool(_))
             | (Shape::Number, Data::Number(_))
             | (Shape::Text, Data::Text(_)) => Ok(Fit::default()),
-            (Shape::Integer, Data::Number(number)) if self.is_integer(number) => Ok(Fit::default()),
+            (Shape::Integer, Data::Number(number)) if !number.is_f64() => Ok(Fit::default()),
+            // A whole number that is still a float may have lost digits, so no Rust integer takes it.
+            (Shape::Integer, Data::Number(number)) if number.as_f64().is_some_and(|it| it.fract() == 0.0) => {
+                if self.tree.is_derived { Fault::Inexact(value.clone()).into() } else { Ok(Fit::default()) }
+            }
             _ if self.nesting == MAX_NESTING => return Fault::TooDeep.into(),
             _ => {
                 self.nesting += 1;
@@ -141,12 +150,6 @@ impl<'t> Walk<'t> {
                 self.decode(node, value).unwrap_or_else(|| Fault::Shape(node, value.clone()).into())
             }
         }
-    }
-
-    /// A whole number that is still a float may have lost digits, so no Rust integer takes it.
-    fn is_integer(&self, number: &serde_json::Number) -> bool {
-        !number.is_f64()
-            || !self.tree.is_derived && number.as_f64().is_some_and(|n| n.fract() == 0.0)
     }
 
     fn apply_rules(&self, node: &'t Node, value: &Data, verdict: Verdict<'t>) -> Verdict<'t> {

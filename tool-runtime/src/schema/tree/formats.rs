@@ -42,9 +42,7 @@ const FORMATS: [Format; 11] = [
         moment(&text.replacen(' ', "T", 1)).is_some()
     }),
     Format::new("duration", "PT1S", |text| DURATION.is_match(text)),
-    Format::new("email", "name@example.com", |text| {
-        EmailAddress::parse_with_options(text, Options::default().without_display_text()).is_ok()
-    }),
+    Format::new("email", "name@example.com", is_email),
     Format::new("ipv4", "192.0.2.1", |text| text.parse::<Ipv4Addr>().is_ok()),
     Format::new("ipv6", "2001:db8::1", |text| text.parse::<Ipv6Addr>().is_ok()),
     Format::new("uri", "https://example.com/", |text| fluent_uri::Uri::parse(text).is_ok()),
@@ -75,6 +73,16 @@ impl Format {
         };
         Some(format!("{}:{}", day * 24 * 60 + time.minute_in_utc(), time.second.unwrap_or(0.0)))
     }
+}
+
+/// The library holds a domain only to the rules of a message's header, which allow `a=b`.
+fn is_email(text: &str) -> bool {
+    let address = EmailAddress::parse_with_options(text, Options::default().without_display_text());
+    address.is_ok_and(|address| match address.domain().strip_prefix('[').and_then(|it| it.strip_suffix(']')) {
+        Some(ip) if let Some(ip) = ip.strip_prefix("IPv6:") => ip.parse::<Ipv6Addr>().is_ok(),
+        Some(ip) => ip.parse::<Ipv4Addr>().is_ok(),
+        None => address.domain().chars().all(|c| c.is_ascii_alphanumeric() || c == '.' || c == '-'),
+    })
 }
 
 /// RFC 3339, appendix A.
