@@ -67,6 +67,48 @@ async fn a_model_without_eyes_is_told_that_an_image_is_missing() {
 }
 
 #[tokio::test]
+async fn a_refused_image_changes_its_own_conversation_only() {
+    let look = Tool::new("look", "Look.", json!({"type": "object"}), |call| async move {
+        let name = call.arguments()["name"].as_str().unwrap().to_owned();
+        Output::new(Image::url(format!("https://example.com/shelf.{name}")))
+    });
+    let model = ScriptedModel::from_fn(|request| match request.calls() {
+        [] => call("look", json!({"name": request.prompt()})),
+        _ if request.body().to_string().contains("shelf.gif") => {
+            Turn::error(400, "Invalid image input: image/gif is not supported")
+        }
+        _ => say("Seen."),
+    })
+    .await;
+    let agent = Agent::new(model.compatible("local"), look).max_retries(0);
+    let refused = agent.run("gif").await.unwrap();
+    agent.run("png").await.unwrap();
+    assert!(last_body(&model).to_string().contains("shelf.png"));
+
+    let saved = serde_json::to_string(refused.conversation()).unwrap();
+    let loaded: tool_runtime::Conversation = serde_json::from_str(&saved).unwrap();
+    let asked = model.requests().len();
+    agent.resume(loaded).prompt("More").await.unwrap();
+    assert_eq!(model.requests().len(), asked + 1, "the conversation itself remembers");
+}
+
+#[tokio::test]
+async fn a_field_stays_unless_leaving_it_out_has_shown_that_the_server_refuses_it() {
+    let refusal = || Turn::error(400, "Could not read stream_options.png");
+    let did_not_help = ("Go", refusal());
+    let only_quoted = ("Read stream_options.png", say("Read."));
+    for (prompt, second) in [did_not_help, only_quoted] {
+        let model = ScriptedModel::start([refusal(), second, say("Two.")]).await;
+        let agent = Agent::new(model.compatible("local"), tools![]).max_retries(0);
+        let _ = agent.run(prompt).await;
+        agent.run("Two").await.unwrap();
+        let asks_for_usage = |request: &Request| request.body().get("stream_options").is_some();
+        let asked = Vec::from_iter(model.requests().iter().map(asks_for_usage));
+        assert_eq!(asked, [true, false, true], "{prompt}");
+    }
+}
+
+#[tokio::test]
 async fn a_conversation_tours_servers_with_rules_of_their_own() {
     let model = ScriptedModel::from_fn(|request| match request.prompt() {
         _ if request.results().is_empty() => {

@@ -17,6 +17,7 @@ macro_rules! on_every_protocol {
 
 mod answers;
 mod calls;
+mod fallbacks;
 mod history;
 mod shop;
 mod streams;

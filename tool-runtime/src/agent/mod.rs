@@ -14,7 +14,7 @@ mod subagent;
 mod trace;
 
 use std::fmt;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::AtomicU8;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub use answer::Answer;
@@ -59,7 +59,7 @@ struct Core {
     provider: Arc<dyn Provider>,
     tools: Toolset,
     verified: OnceLock<Result<(), ErrorKind>>,
-    /// How often the server has found the strict schemas too complex.
+    /// How many retreats from strict schemas it took until the server accepted these tools.
     retreats: AtomicU8,
     /// All of the tools, as last declared, and after how many retreats.
     declared: Mutex<Option<(u8, Arc<Declaration>)>>,
@@ -120,7 +120,6 @@ impl Core {
         }
         let declaration = Arc::new(self.provider.declare(&self.tools, None, retreats)?);
         trace::not_strict(&declaration);
-        self.retreats.fetch_max(retreats, Relaxed);
         Ok(Arc::clone(&declared.insert((retreats, declaration)).1))
     }
 }

@@ -170,6 +170,9 @@ pub struct ApiError {
     pub retry_after: Option<Duration>,
     /// Whether the same request may succeed later.
     pub retryable: bool,
+    /// An invalid request whose message points at a strict schema.
+    #[serde(default)]
+    pub(crate) blames_schema: bool,
 }
 
 /// What went wrong with a request.
@@ -229,8 +232,14 @@ impl ApiError {
         use ApiErrorKind::{Connection, Malformed, Overloaded, RateLimit, Server, Timeout};
         let retryable =
             matches!(kind, RateLimit | Overloaded | Server | Timeout | Connection | Malformed);
-        let (status, code, request_id, retry_after) = Default::default();
-        Self { kind, message: message.into(), status, code, request_id, retry_after, retryable }
+        let (status, code, request_id, retry_after, blames_schema) = Default::default();
+        let message = message.into();
+        Self { kind, message, status, code, request_id, retry_after, retryable, blames_schema }
+    }
+
+    /// Whether the request may succeed with fewer strict schemas.
+    pub(crate) fn refuses_strict_schema(&self) -> bool {
+        self.kind == ApiErrorKind::SchemaTooComplex || self.blames_schema
     }
 }
 

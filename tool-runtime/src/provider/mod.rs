@@ -26,6 +26,7 @@ pub(crate) use http::client_builder;
 pub(crate) use http::{Tally, exchange};
 pub use request::{Effort, ModelOptions, Request, State, Thinking, ToolChoice};
 pub(crate) use retry::delay;
+use strict::blames_strictness;
 pub use strict::{StrictBudget, StrictPlan};
 
 /// One API and one model.
@@ -93,7 +94,8 @@ pub trait Provider: Send + Sync + 'static {
         Err(ErrorKind::Config(format!("the provider `{}` does not count tokens", self.name())))
     }
 
-    /// Adds to [`Turn::state`] what only the request can tell.
+    /// Takes note that `request` has had a reply, and adds to [`Turn::state`] what only the request
+    /// can tell. What holds for other conversations too is best learnt here, once it has worked.
     fn remember(&self, request: &Request<'_>, turn: &mut Turn) {
         let _ = (request, turn);
     }

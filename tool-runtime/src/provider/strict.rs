@@ -1,4 +1,5 @@
-//! Chooses the tools that go out strict, within a request's budget.
+//! Chooses the tools that go out strict, within a request's budget, and tells when a server has
+//! refused them.
 
 use crate::conversation::Definition;
 use crate::schema::{Dialect, Strict};
@@ -103,4 +104,45 @@ fn over_budget(schema: &Strict, left: StrictBudget, whole: StrictBudget) -> Stri
     } else {
         format!("a request takes {} strict tools", whole.tools)
     }
+}
+
+/// Whether a refusal may not come again if less of the request is strict.
+///
+/// Servers have no code for this. Only whole words count, because a refusal can also quote a URL or
+/// a file name from the conversation.
+pub(super) fn blames_strictness(message: &str) -> bool {
+    const PHRASES: [&str; 10] = [
+        "strict",
+        "grammar",
+        "invalid schema",
+        "json schema",
+        "json_schema",
+        "schema conversion",
+        "structured output",
+        "structured outputs",
+        "output_format",
+        "response_format",
+    ];
+    let message = message.to_lowercase();
+    let words: Vec<_> = (message.split_whitespace().filter(|word| !word.contains("://")))
+        .flat_map(|word| word.split(['\'', '"', '`', ',', ':', ';', '=', '(', ')', '\\']))
+        .map(|word| word.trim_end_matches(['.', '!']))
+        .filter(|word| !word.is_empty())
+        .collect();
+    let text = format!(" {} ", words.join(" "));
+    !words.iter().any(|word| is_path_in_history(word))
+        && (words.iter().any(|word| is_path_in_schemas(word))
+            || PHRASES.iter().any(|phrase| text.contains(&format!(" {phrase} "))))
+}
+
+fn is_path_in_history(word: &str) -> bool {
+    ["messages.", "messages[", "input["].iter().any(|root| word.starts_with(root))
+}
+
+fn is_path_in_schemas(word: &str) -> bool {
+    let answers = ["output_config.format", "output_format.", "response_format.", "text.format"];
+    let in_tool = [".custom", ".parameters"].iter().any(|field| word.contains(field));
+    answers.iter().any(|root| word.starts_with(root))
+        || in_tool && (word.contains("tools.") || word.contains("tools["))
+        || word.ends_with(".strict")
 }

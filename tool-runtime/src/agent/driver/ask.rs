@@ -1,6 +1,7 @@
 //! One turn: a request, tried until it gives a reply or cannot.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -19,11 +20,11 @@ use crate::schema::Schema;
 /// After this many, nothing is strict.
 const MAX_RETREATS: u8 = 2;
 /// How often in one turn the provider may try another state.
-const MAX_RECOVERIES: u8 = 3;
+const MAX_RECOVERIES: u8 = 6;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct State {
-    /// How often the server has found the strict schemas too complex.
+    /// How often the server has refused the strict schemas.
     pub(super) retreats: u8,
     #[serde(skip)]
     declaration: Option<Arc<Declaration>>,
@@ -38,23 +39,32 @@ pub(super) struct State {
 impl Driver {
     pub(super) async fn ask(&mut self, scope: &Arc<Scope>) -> Result<(), ErrorKind> {
         let (mut retries, mut attempt, mut retreated) = (0, 0, false);
+        // The latest retreat was from the list of tools that new conversations get.
+        let mut concerns_agent = false;
         loop {
             self.declare(scope, retreated)?;
             let key = Uuid::new_v4().to_string();
             let error = match self.attempt(scope, &key).await? {
                 Ok(turn) => {
+                    if concerns_agent {
+                        self.agent.core.retreats.fetch_max(self.asking.retreats, Relaxed);
+                    }
                     self.receive(turn, &key);
                     return Ok(());
                 }
                 Err(error) => error,
             };
             self.early = EarlyCalls::default();
-            let delay = if error.kind == ApiErrorKind::SchemaTooComplex && self.retreat() {
+            let delay = if error.refuses_strict_schema() && self.can_retreat() {
+                concerns_agent = self.sends_agents_tools(scope);
                 retreated = true;
+                self.retreat();
                 Some(Duration::ZERO)
             } else {
-                retries += 1;
-                provider::delay(&error, retries - 1).filter(|_| retries <= self.options.retries)
+                // If the schemas are still blamed, retreating was not the cure.
+                concerns_agent &= !error.refuses_strict_schema();
+                let delay = provider::delay(&error, retries);
+                delay.filter(|_| retries < self.options.retries).inspect(|_| retries += 1)
             };
             let delay = delay.or_else(|| self.recover(&error).then_some(Duration::ZERO));
             let Some(delay) = delay else { return Err(ErrorKind::Api(error)) };
@@ -94,18 +104,28 @@ impl Driver {
         self.asking.recovered.is_some() || is_refusal && self.machine.make_way_for_prompt()
     }
 
-    /// Makes less of the next request strict, if anything is.
-    fn retreat(&mut self) -> bool {
-        let prefix = self.machine.conversation().prefix();
-        let has_strict =
-            prefix.is_some_and(|prefix| prefix.declaration.tools.iter().any(|tool| tool.strict));
-        let can =
-            has_strict && self.asking.retreats <= MAX_RETREATS || self.enforced_answer().is_some();
-        if can {
+    /// Whether anything in the request is strict.
+    fn can_retreat(&self) -> bool {
+        let has_strict = self.request().tools.tools.iter().any(|tool| tool.strict);
+        has_strict && self.asking.retreats <= MAX_RETREATS || self.enforced_answer().is_some()
+    }
+
+    /// Makes less of the next request strict. A conversation that has pinned a stricter list than
+    /// the run's tries the run's first.
+    fn retreat(&mut self) {
+        let current = self.asking.declaration.as_ref();
+        if !current.is_some_and(|current| self.request().tools.is_stricter_than(current)) {
             self.asking.retreats += 1;
             self.asking.declaration = None;
         }
-        can
+    }
+
+    /// Whether the request's schemas are the agent's own, with nothing from this run or conversation.
+    fn sends_agents_tools(&self, scope: &Scope) -> bool {
+        let is_sent = |it: &Arc<Declaration>| it.entries().eq(self.request().tools.entries());
+        scope.has_all_tools
+            && self.format.is_none()
+            && self.asking.declaration.as_ref().is_some_and(is_sent)
     }
 
     pub(super) fn declare(&mut self, scope: &Scope, retreated: bool) -> Result<(), ErrorKind> {

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::conversation::{ApiError, ApiErrorKind as Kind};
+use crate::provider::blames_strictness;
 
 pub(super) const FORCING_ADVICE: &str = "Leave the choice on `ToolChoice::Auto` and ask for the tool in the \
     prompt, or use `.answer::<T>()` to get structured data.";
@@ -35,6 +36,7 @@ pub(super) fn parse(status: u16, body: &str) -> ApiError {
         _ if status == 200 => Kind::Server,
         _ => Kind::of_status(status),
     };
+    let blames_schema = kind == Kind::InvalidRequest && blames_strictness(&message);
     let kind = match kind {
         Kind::InvalidRequest if message.contains("prompt is too long") => Kind::PromptTooLong,
         Kind::InvalidRequest if TOO_COMPLEX.iter().any(|words| message.contains(words)) => {
@@ -51,6 +53,7 @@ pub(super) fn parse(status: u16, body: &str) -> ApiError {
     ApiError {
         code: code.map(str::to_owned),
         request_id: request_id.map(str::to_owned),
+        blames_schema,
         ..ApiError::new(kind, message)
     }
 }

@@ -3,16 +3,13 @@
 use serde_json::Value;
 
 use crate::conversation::{ApiError, ApiErrorKind as Kind};
+use crate::provider::blames_strictness;
 
 /// The server checked the model's call and found it wrong. Another try may go better.
 const BAD_GENERATION: [&str; 2] = ["tool_use_failed", "json_validate_failed"];
 
 const TOO_LONG: [&str; 4] =
     ["maximum context length", "context window", "prompt is too long", "input token count"];
-
-/// A refusal with one of these words may not come again if less of the request is strict.
-const ABOUT_STRICTNESS: [&str; 5] =
-    ["strict", "invalid schema", "json_schema", "response_format", "schema conversion"];
 
 pub(super) fn parse(status: u16, body: &str) -> ApiError {
     let whole: Value = serde_json::from_str(body).unwrap_or_default();
@@ -63,11 +60,10 @@ fn kind_named(name: &str) -> Option<Kind> {
 
 /// Most servers have no codes for these.
 fn refine(message: &str) -> Kind {
-    let message = message.to_lowercase().replace("restrict", "");
-    let says = |any: &[&str]| any.iter().any(|words| message.contains(words));
-    if says(&TOO_LONG) {
+    let message = message.to_lowercase();
+    if TOO_LONG.iter().any(|words| message.contains(words)) {
         Kind::PromptTooLong
-    } else if says(&ABOUT_STRICTNESS) {
+    } else if blames_strictness(&message) {
         Kind::SchemaTooComplex
     } else {
         Kind::InvalidRequest

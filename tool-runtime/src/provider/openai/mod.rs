@@ -15,8 +15,10 @@ use std::fmt;
 use reqwest::header::HeaderMap;
 use reqwest::{Method, Url};
 
-use super::{Decoder, Delta, Provider, Request, StrictBudget, add_header, endpoint_url, variable};
-use crate::conversation::{ApiError, Declaration, Error, ErrorKind};
+use super::{
+    Decoder, Delta, Provider, Request, State, StrictBudget, add_header, endpoint_url, variable,
+};
+use crate::conversation::{ApiError, ApiErrorKind, Declaration, Error, ErrorKind, Turn};
 use crate::schema::{Dialect, Schema};
 use crate::tool::Toolset;
 use quirks::Memory;
@@ -191,14 +193,22 @@ impl Provider for OpenAi {
     fn encode(&self, request: &Request<'_>) -> Result<reqwest::Request, ErrorKind> {
         let endpoint = self.endpoint.as_ref().map_err(ErrorKind::clone)?;
         let body = match self.protocol {
-            Protocol::Responses => responses::body(request, self.quirks.known())?,
-            Protocol::Chat => chat::body(request, self.quirks.known())?,
+            Protocol::Responses => responses::body(request, self.quirks.known(request))?,
+            Protocol::Chat => chat::body(request, self.quirks.known(request))?,
         };
         let url = endpoint_url(endpoint.base.as_str(), self.protocol.path())?;
         let mut http = reqwest::Request::new(Method::POST, url);
         *http.headers_mut() = endpoint.headers.clone();
         *http.body_mut() = Some(body.into());
         Ok(http)
+    }
+
+    fn remember(&self, request: &Request<'_>, turn: &mut Turn) {
+        self.quirks.learn(request, turn);
+    }
+
+    fn recover(&self, request: &Request<'_>, error: &ApiError) -> Option<State> {
+        quirks::recover(self.protocol, request, error)
     }
 
     fn decoder(&self) -> Box<dyn Decoder> {
@@ -210,7 +220,13 @@ impl Provider for OpenAi {
 
     fn error(&self, status: u16, body: &str) -> ApiError {
         let mut error = errors::parse(status, body);
-        error.retryable |= self.quirks.learn(self.protocol, &error);
+        if !quirks::shown_by(self.protocol, &error).is_empty() {
+            // Neither waiting nor fewer strict tools will help, so `recover` is next.
+            error.retryable = false;
+            if error.kind == ApiErrorKind::SchemaTooComplex {
+                error.kind = ApiErrorKind::InvalidRequest;
+            }
+        }
         error
     }
 }

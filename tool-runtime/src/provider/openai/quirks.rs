@@ -1,13 +1,22 @@
 //! Points on which servers disagree. A request takes the common side, until the server says in a
 //! refusal that it is on the other.
+//!
+//! A quirk starts in the state of the conversation that was refused. Other conversations get it
+//! only once it has brought a reply, and only if that conversation's content cannot be the cause.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 
-use super::Protocol;
-use crate::conversation::{ApiError, ApiErrorKind};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-#[derive(Clone, Copy)]
+use super::Protocol;
+use crate::conversation::{ApiError, ApiErrorKind, Turn};
+use crate::provider::{Request, State};
+
+/// The names are in saved conversations.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(super) enum Quirk {
     /// It refuses `include`.
     NoInclude,
@@ -25,7 +34,7 @@ pub(super) enum Quirk {
     NoImages,
 }
 
-/// Each quirk, and the words that all stand in a refusal that shows it.
+/// Each quirk, and the words that all stand in a refusal that shows it, the most telling first.
 const SIGNS: [(Protocol, Quirk, &[&str]); 9] = [
     (Protocol::Responses, Quirk::NoInclude, &["encrypted content", "not supported"]),
     (Protocol::Chat, Quirk::NoStreamOptions, &["stream_options"]),
@@ -38,13 +47,28 @@ const SIGNS: [(Protocol, Quirk, &[&str]); 9] = [
     (Protocol::Chat, Quirk::NoImages, &["unknown variant `image_url`"]),
 ];
 
+impl Quirk {
+    fn bit(self) -> u8 {
+        1 << self as u8
+    }
+
+    /// A refusal of one image reads like a refusal of all, and any refusal may quote the history.
+    fn may_come_from_content(self, request: &Request<'_>) -> bool {
+        let in_history = |words: &str| {
+            request.messages.iter().any(|message| message.json().to_lowercase().contains(words))
+        };
+        self == Self::NoImages
+            || SIGNS.iter().any(|(_, quirk, words)| *quirk == self && in_history(words[0]))
+    }
+}
+
 /// A set of quirks.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Quirks(u8);
 
 impl Quirks {
     pub(super) fn has(self, quirk: Quirk) -> bool {
-        self.0 & (1 << quirk as u8) != 0
+        self.0 & quirk.bit() != 0
     }
 }
 
@@ -53,22 +77,57 @@ impl Quirks {
 pub(super) struct Memory(Arc<AtomicU8>);
 
 impl Memory {
-    pub(super) fn known(&self) -> Quirks {
-        Quirks(self.0.load(Ordering::Relaxed))
+    /// The server's quirks, and those of the request's conversation.
+    pub(super) fn known(&self, request: &Request<'_>) -> Quirks {
+        let shared = self.0.load(Ordering::Relaxed);
+        Quirks(of_conversation(request).iter().fold(shared, |set, quirk| set | quirk.bit()))
     }
 
-    /// Notes what `error` shows, and says whether the next request may therefore fare better.
-    pub(super) fn learn(&self, protocol: Protocol, error: &ApiError) -> bool {
-        use ApiErrorKind::{InvalidRequest, NotFound, SchemaTooComplex, Server};
-        if !matches!(error.kind, InvalidRequest | NotFound | SchemaTooComplex | Server) {
-            return false;
+    /// `request` has had a reply, so what it showed about the server moves here.
+    pub(super) fn learn(&self, request: &Request<'_>, turn: &mut Turn) {
+        let (own, shared): (Vec<_>, Vec<_>) =
+            of_conversation(request).into_iter().partition(|it| it.may_come_from_content(request));
+        if !shared.is_empty() {
+            shared.iter().for_each(|quirk| _ = self.0.fetch_or(quirk.bit(), Ordering::Relaxed));
+            turn.state.insert(state_key(request), json!(own));
         }
-        let message = error.message.to_lowercase();
-        let shown = SIGNS
-            .iter()
-            .filter(|(on, _, words)| *on == protocol && words.iter().all(|w| message.contains(w)))
-            .fold(0, |set, (_, quirk, _)| set | (1 << *quirk as u8));
-        self.0.fetch_or(shown, Ordering::Relaxed);
-        shown != 0
     }
+}
+
+/// The quirks that a refusal points to.
+pub(super) fn shown_by(protocol: Protocol, error: &ApiError) -> Vec<Quirk> {
+    use ApiErrorKind::{InvalidRequest, NotFound, SchemaTooComplex, Server};
+    if !matches!(error.kind, InvalidRequest | NotFound | SchemaTooComplex | Server) {
+        return Vec::new();
+    }
+    let message = error.message.to_lowercase();
+    SIGNS
+        .iter()
+        .filter(|(on, _, words)| *on == protocol && words.iter().all(|w| message.contains(w)))
+        .map(|(_, quirk, _)| *quirk)
+        .collect()
+}
+
+/// The conversation's state with one more quirk that `error` shows, if there is a new one.
+pub(super) fn recover(
+    protocol: Protocol,
+    request: &Request<'_>,
+    error: &ApiError,
+) -> Option<State> {
+    let mut quirks = of_conversation(request);
+    let new = shown_by(protocol, error).into_iter().find(|quirk| !quirks.contains(quirk))?;
+    quirks.push(new);
+    let mut state = request.state.clone();
+    state.insert(state_key(request), json!(quirks));
+    Some(state)
+}
+
+fn of_conversation(request: &Request<'_>) -> Vec<Quirk> {
+    let stored = request.state.get(&state_key(request));
+    stored.and_then(|quirks| Vec::deserialize(quirks).ok()).unwrap_or_default()
+}
+
+/// It names the server and the model, since a conversation can move to others.
+fn state_key(request: &Request<'_>) -> String {
+    format!("quirks:{}", request.tools.api)
 }
