@@ -157,3 +157,11 @@ async fn connecting_may_take_ten_seconds() {
     let error = run.max_retries(0).await.unwrap_err();
     assert_eq!((error.api().unwrap().kind, start.elapsed().as_secs()), (ApiErrorKind::Timeout, 10));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_reply_that_is_stopped_halfway_is_counted() {
+    let stalled = say("Never").usage(1_000, 5).fault(At::End, Fault::Stall);
+    let agent = crate::in_memory(tools![], &Script::new([stalled]));
+    let error = agent.run("Go").max_time(Duration::from_secs(1)).await.unwrap_err();
+    assert_eq!(error.usage().input_tokens, 1_000);
+}

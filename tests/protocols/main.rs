@@ -22,6 +22,7 @@ mod history;
 mod shop;
 mod streams;
 mod trouble;
+mod usage;
 
 use std::ops::Deref;
 use std::sync::Arc;

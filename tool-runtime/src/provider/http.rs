@@ -11,7 +11,7 @@ use sse_core::{SseDecoder, SseEvent};
 use tokio::time::{Instant, timeout};
 
 use super::{Decoder, Delta, Provider, retry};
-use crate::conversation::{ApiError, ApiErrorKind, Turn};
+use crate::conversation::{ApiError, ApiErrorKind, Turn, Usage};
 use crate::tool::with_causes;
 
 /// A reply has to go back in a request, which holds 32 MB.
@@ -124,11 +124,14 @@ fn within(count: usize, limit: usize, of: &str) -> Result<(), ApiError> {
 }
 
 /// One attempt. It fails once the server has sent nothing for `idle`.
+///
+/// `reported` follows the usage as it arrives, so it is right even if the attempt fails or is dropped.
 pub(crate) async fn exchange(
     provider: &dyn Provider,
     http: &Http,
     request: reqwest::Request,
     idle: Duration,
+    reported: &mut Usage,
     listener: &mut (dyn FnMut(Delta<'_>) + Send),
 ) -> Result<Turn, ApiError> {
     let secrets: Vec<_> =
@@ -137,7 +140,7 @@ pub(crate) async fn exchange(
         let response =
             timeout(idle, provider.send(http, request)).await.map_err(|_| silent(idle))??;
         let mut body = Body { response, peeked: None, idle, received: 0, since: Instant::now() };
-        body.read(provider, listener).await.map_err(|mut error| {
+        body.read(provider, reported, listener).await.map_err(|mut error| {
             error.status = Some(body.response.status().as_u16());
             retry::read_headers(&mut error, body.response.headers());
             error
@@ -170,6 +173,7 @@ impl Body {
     async fn read(
         &mut self,
         provider: &dyn Provider,
+        reported: &mut Usage,
         listener: &mut (dyn FnMut(Delta<'_>) + Send),
     ) -> Result<Turn, ApiError> {
         let status = self.response.status();
@@ -183,9 +187,11 @@ impl Body {
         }
         let mut decoder = provider.decoder();
         if self.is_json().await? {
-            decoder.body(&self.text(MAX_CONTENT_BYTES).await?, listener)?;
+            let read = decoder.body(&self.text(MAX_CONTENT_BYTES).await?, listener);
+            *reported = decoder.usage();
+            read?;
         } else {
-            self.stream(&mut *decoder, listener).await?;
+            self.stream(&mut *decoder, reported, listener).await?;
         }
         let turn = decoder.finish()?;
         within(turn.blocks.iter().filter_map(|block| block.as_call()).count(), MAX_CALLS, "calls")?;
@@ -230,6 +236,7 @@ impl Body {
     async fn stream(
         &mut self,
         decoder: &mut dyn Decoder,
+        reported: &mut Usage,
         listener: &mut (dyn FnMut(Delta<'_>) + Send),
     ) -> Result<(), ApiError> {
         let mut events =
@@ -237,8 +244,12 @@ impl Body {
         let mut feed = |mut bytes: &[u8]| {
             while let Some(event) = events.next(&mut bytes) {
                 match event {
-                    Ok(SseEvent::Message(event)) if decoder.event(&event.data, listener)? => {
-                        return Ok(true);
+                    Ok(SseEvent::Message(event)) => {
+                        let is_complete = decoder.event(&event.data, listener);
+                        *reported = decoder.usage();
+                        if is_complete? {
+                            return Ok(true);
+                        }
                     }
                     Ok(_) => {}
                     Err(_) => within(usize::MAX, MAX_CONTENT_BYTES, "bytes in one event")?,

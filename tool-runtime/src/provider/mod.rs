@@ -15,7 +15,7 @@ mod strict;
 use futures_util::future::BoxFuture;
 pub use reqwest;
 
-use crate::conversation::{ApiError, ErrorKind, Message};
+use crate::conversation::{ApiError, ErrorKind, Message, Usage};
 pub use crate::conversation::{Block, Declaration, Definition, Stop, Turn};
 use crate::schema::{Dialect, Schema};
 use crate::tool::{Tool, Toolset};
@@ -136,6 +136,11 @@ pub trait Decoder: Send {
     /// # Errors
     /// The body is an error, or is malformed.
     fn body(&mut self, body: &str, listener: &mut dyn FnMut(Delta<'_>)) -> Result<(), ApiError>;
+
+    /// The usage that the server has reported so far. It is what a reply that breaks off is charged.
+    fn usage(&self) -> Usage {
+        Usage::default()
+    }
 
     /// The reply, once the response has ended.
     ///

@@ -13,7 +13,9 @@ use super::early::EarlyCalls;
 use super::scope::Scope;
 use crate::agent::events::{Event, Happening};
 use crate::agent::trace;
-use crate::conversation::{ApiError, ApiErrorKind, Declaration, ErrorKind, Stop, Turn};
+use crate::conversation::{
+    ApiError, ApiErrorKind, Declaration, ErrorKind, Step, Stop, Turn, Usage,
+};
 use crate::provider::{self, Delta, Request, ToolChoice};
 use crate::schema::Schema;
 
@@ -34,6 +36,9 @@ pub(super) struct State {
     replied: bool,
     /// The provider's state for this turn, if it has replaced the conversation's, and how often.
     recovered: Option<(provider::State, u8)>,
+    /// What the reply that is streaming has used so far.
+    #[serde(skip)]
+    uncharged: Usage,
 }
 
 impl Driver {
@@ -55,6 +60,7 @@ impl Driver {
                 Err(error) => error,
             };
             self.early = EarlyCalls::default();
+            self.charge_broken_reply();
             let delay = if error.refuses_strict_schema() && self.can_retreat() {
                 concerns_agent = self.sends_agents_tools(scope);
                 retreated = true;
@@ -68,6 +74,10 @@ impl Driver {
             };
             let delay = delay.or_else(|| self.recover(&error).then_some(Duration::ZERO));
             let Some(delay) = delay else { return Err(ErrorKind::Api(error)) };
+            // Broken replies can use up a budget, and the machine then ends the run.
+            if self.machine.next() != Step::Ask {
+                return Ok(());
+            }
             attempt += 1;
             tracing::warn!(attempt, ?delay, kind = %error.kind, request = error.request_id, "asking the model again");
             self.events.send(|| Event::Retry { attempt, delay, reason: error.to_string() });
@@ -231,14 +241,33 @@ impl Driver {
             &self.options.http,
             request,
             self.options.idle_timeout,
+            &mut self.asking.uncharged,
             &mut listener,
         );
         let outcome = exchange.instrument(span.clone()).await;
         match &outcome {
             Ok(turn) => trace::turn(&span, turn, self.options.trace_content),
-            Err(error) => trace::failure(&span, &error.kind),
+            Err(error) => {
+                trace::usage(&span, self.asking.uncharged);
+                trace::failure(&span, &error.kind);
+            }
         }
         Ok(outcome)
+    }
+
+    /// The provider also bills a reply that failed or was stopped halfway.
+    pub(super) fn charge_broken_reply(&mut self) {
+        let usage = std::mem::take(&mut self.asking.uncharged);
+        if usage != Usage::default() {
+            self.report_usage(usage);
+            self.machine.charge(usage, None);
+        }
+    }
+
+    fn report_usage(&self, usage: Usage) {
+        let cost = self.options.budget.cost.map(|(_, prices)| usage.cost(&prices));
+        self.ledger.report_to_callers((usage, cost));
+        self.events.send(|| Event::Usage(usage));
     }
 
     fn receive(&mut self, mut turn: Turn, key: &str) {
@@ -246,12 +275,9 @@ impl Driver {
         if let Some((state, _)) = self.asking.recovered.take() {
             self.machine.conversation_mut().set_provider_state(state);
         }
-        let (usage, stop) = (turn.usage, turn.stop.clone());
-        self.ledger.report_to_callers((
-            usage,
-            self.options.budget.cost.map(|(_, prices)| usage.cost(&prices)),
-        ));
-        self.events.send(|| Event::Usage(usage));
+        self.asking.uncharged = Usage::default();
+        self.report_usage(turn.usage);
+        let stop = turn.stop.clone();
         let kept = self.machine.receive(turn, key);
         self.asking.replied |= kept;
         self.machine

@@ -2,8 +2,8 @@
 
 use super::Driver;
 use super::scope::Scope;
-use crate::conversation::{Error, ErrorKind, Step};
-use crate::provider::{self, Provider};
+use crate::conversation::{Error, ErrorKind, Step, Usage};
+use crate::provider::{self, Delta, Provider};
 
 impl Driver {
     pub(in crate::agent) async fn count_tokens(&mut self) -> Result<u64, Error> {
@@ -29,7 +29,10 @@ impl Driver {
         loop {
             let request = self.with_headers(provider.encode_count(&self.request())?)?;
             let (http, idle) = (&options.http, options.idle_timeout);
-            let error = match provider::exchange(provider, http, request, idle, &mut |_| {}).await {
+            // Counting is free.
+            let (unbilled, listener) = (&mut Usage::default(), &mut |_: Delta<'_>| {});
+            let counted = provider::exchange(provider, http, request, idle, unbilled, listener);
+            let error = match counted.await {
                 Ok(turn) => return Ok(turn.usage.total_input_tokens()),
                 Err(error) => error,
             };

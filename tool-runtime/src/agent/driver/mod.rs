@@ -236,6 +236,7 @@ impl Driver {
         }
         self.running.abort_all();
         self.early = EarlyCalls::default();
+        self.charge_broken_reply();
         self.collect_charges();
         for (call, error) in self.machine.interrupt() {
             self.events.send(|| Event::CallResult {

@@ -124,17 +124,23 @@ impl Decoder for Reply {
         }
     }
 
-    fn finish(mut self: Box<Self>) -> Result<Turn, ApiError> {
+    fn usage(&self) -> Usage {
+        let mut usage = self.usage;
+        usage += self.compaction;
+        usage
+    }
+
+    fn finish(self: Box<Self>) -> Result<Turn, ApiError> {
         if !self.complete {
             return Err(ApiError::new(
                 ApiErrorKind::Connection,
                 "the stream ended before the reply was complete",
             ));
         }
+        let usage = self.usage();
         let blocks = self.blocks.into_values().map(OpenBlock::finish).collect::<Result<_, _>>();
-        self.usage += self.compaction;
         let stop = self.stop.unwrap_or_else(|| Stop::Other("no stop reason".into()));
-        let mut turn = Turn::new(blocks.map_err(malformed)?, stop, self.usage);
+        let mut turn = Turn::new(blocks.map_err(malformed)?, stop, usage);
         (turn.id, turn.state) = (self.id, self.state);
         Ok(turn)
     }

@@ -71,6 +71,10 @@ impl Decoder for Reply {
         if self.has_choice { Ok(()) } else { Err(errors::parse(200, body)) }
     }
 
+    fn usage(&self) -> Usage {
+        self.usage
+    }
+
     fn finish(mut self: Box<Self>) -> Result<Turn, ApiError> {
         // Some servers send no reason and some no `[DONE]`, but a stream with neither was cut.
         if !self.has_choice || !self.complete && self.stop.is_none() {
@@ -100,14 +104,14 @@ impl Reply {
             return Err(errors::parse(200, data));
         }
         let chunk: Chunk<'_> = json::parse(data)?;
+        if let Some(reported) = chunk.usage {
+            self.usage = usage::read(reported, ["prompt", "completion"]);
+        }
         if chunk.error.is_some() || chunk.choices.is_none() && chunk.message.is_some() {
             return Err(errors::parse(200, data));
         }
         if self.id.is_none() {
             self.id = chunk.id.filter(|id| !id.is_empty()).map(|id| id.to_string());
-        }
-        if let Some(reported) = chunk.usage {
-            self.usage = usage::read(reported, ["prompt", "completion"]);
         }
         let Some(choice) = chunk.choices.into_iter().flatten().next() else { return Ok(()) };
         if let Some(error) = choice.error {

@@ -23,7 +23,8 @@ pub(in crate::provider::openai) struct Reply {
     in_message: bool,
     refusal: Option<String>,
     has_cut_item: bool,
-    ending: Option<(Stop, Usage, Option<String>)>,
+    ending: Option<(Stop, Option<String>)>,
+    usage: Usage,
     streamed: Tally,
     kept: Tally,
 }
@@ -137,8 +138,12 @@ impl Decoder for Reply {
         self.end(body, None, listener)
     }
 
+    fn usage(&self) -> Usage {
+        self.usage
+    }
+
     fn finish(mut self: Box<Self>) -> Result<Turn, ApiError> {
-        let (stop, usage, id) = self.ending.ok_or_else(errors::ended_early)?;
+        let (stop, id) = self.ending.ok_or_else(errors::ended_early)?;
         self.items.sort_by_key(|item| item.index);
         let original = Vec::from_iter(self.items.iter().map(|item| &*item.json)).join(",");
         let (mut blocks, mut gap) = (Vec::new(), "");
@@ -164,7 +169,8 @@ impl Decoder for Reply {
             Stop::Finished if blocks.iter().any(|block| block.as_call().is_some()) => Stop::ToolUse,
             stop => stop,
         };
-        Ok(Turn { id, original: Some(format!("[{original}]")), ..Turn::new(blocks, stop, usage) })
+        let turn = Turn::new(blocks, stop, self.usage);
+        Ok(Turn { id, original: Some(format!("[{original}]")), ..turn })
     }
 }
 
@@ -288,6 +294,9 @@ impl Reply {
         listener: Listener<'_>,
     ) -> Result<(), ApiError> {
         let response: Response<'_> = json::parse(json)?;
+        if let Some(reported) = response.usage {
+            self.usage = usage::read(reported, ["input", "output"]);
+        }
         let status = response.status.as_deref().or(status);
         if response.error.is_some()
             || status == Some("failed")
@@ -302,9 +311,8 @@ impl Reply {
                 self.add(Some(index), item.get(), listener)?;
             }
         }
-        let usage = response.usage.map(|usage| usage::read(usage, ["input", "output"]));
         let stop = stop(status, response.incomplete_details["reason"].as_str());
-        self.ending = Some((stop, usage.unwrap_or_default(), response.id));
+        self.ending = Some((stop, response.id));
         Ok(())
     }
 }
