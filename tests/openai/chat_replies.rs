@@ -194,3 +194,31 @@ proptest! {
         }
     }
 }
+
+#[tokio::test]
+async fn interleaved_calls_without_ids_keep_their_own_fragments() {
+    use tool_runtime::Event;
+
+    let piece = |index: u8, function: serde_json::Value| {
+        let call = json!({"index": index, "function": function});
+        json!({"choices": [{"delta": {"tool_calls": [call]}}]})
+    };
+    let pieces = [
+        piece(0, json!({"name": "a", "arguments": r#"{"x":"#})),
+        piece(1, json!({"name": "b", "arguments": r#"{"y":"#})),
+        piece(0, json!({"arguments": "1}"})),
+        piece(1, json!({"arguments": "2}"})),
+        json!("[DONE]"),
+    ];
+    let model = ScriptedModel::start([crate::stream(pieces), say("Done.")]).await;
+    let mut streamed = std::collections::BTreeMap::<String, String>::new();
+    let (mut events, mut requested) = (on_chat(&model).run("Go").stream(), Vec::new());
+    while let Some(event) = events.next().await {
+        match event.unwrap() {
+            Event::CallArguments { id, fragment } => *streamed.entry(id).or_default() += &fragment,
+            Event::CallRequested(call) => requested.push(streamed.remove(&call.id)),
+            _ => {}
+        }
+    }
+    assert_eq!(requested, [Some(r#"{"x":1}"#.into()), Some(r#"{"y":2}"#.into())]);
+}

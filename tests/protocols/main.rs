@@ -19,6 +19,7 @@ mod answers;
 mod calls;
 mod fallbacks;
 mod history;
+mod ids;
 mod shop;
 mod streams;
 mod trouble;

@@ -159,8 +159,18 @@ impl Block {
         self
     }
 
+    /// Gives a call another id.
+    pub(crate) fn set_call_id(&mut self, new: &str) {
+        if let Kind::Call { id, .. } = &mut self.kind
+            && id != new
+        {
+            new.clone_into(id);
+            self.set("id", &to_json(new));
+        }
+    }
+
     /// Replaces one field, leaving the others byte for byte.
-    pub(super) fn set(&mut self, field: &str, json: &str) {
+    fn set(&mut self, field: &str, json: &str) {
         if let Ok(mut fields) = serde_json::from_str::<BTreeMap<String, &RawValue>>(&self.json)
             && let Ok(value) = serde_json::from_str(json)
         {

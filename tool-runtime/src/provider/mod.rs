@@ -4,6 +4,7 @@
 //! Connections, timeouts, limits, retries and the loop are shared.
 
 pub(crate) mod anthropic;
+mod call_ids;
 mod endpoint;
 mod http;
 #[cfg(feature = "openai")]
@@ -19,6 +20,8 @@ use crate::conversation::{ApiError, ErrorKind, Message, Usage};
 pub use crate::conversation::{Block, Declaration, Definition, Stop, Turn};
 use crate::schema::{Dialect, Schema};
 use crate::tool::{Tool, Toolset};
+pub(crate) use call_ids::CallIds;
+use call_ids::Labels;
 pub(crate) use endpoint::{add_header, endpoint_url, variable};
 pub use http::Http;
 #[cfg(feature = "mcp")]
@@ -150,6 +153,9 @@ pub trait Decoder: Send {
 }
 
 /// A piece of a reply, as it arrives.
+///
+/// A call has the same id in its deltas and in its [`Block`]. If the loop has to replace that id,
+/// it does so in all of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Delta<'a> {

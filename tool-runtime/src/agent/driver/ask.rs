@@ -16,7 +16,7 @@ use crate::agent::trace;
 use crate::conversation::{
     ApiError, ApiErrorKind, Declaration, ErrorKind, Step, Stop, Turn, Usage,
 };
-use crate::provider::{self, Delta, Request, ToolChoice};
+use crate::provider::{self, CallIds, Delta, Request, ToolChoice};
 use crate::schema::Schema;
 
 /// After this many, nothing is strict.
@@ -230,7 +230,9 @@ impl Driver {
         } else {
             0
         });
+        let mut ids = CallIds::new(&self.machine, key);
         let mut listener = |delta: Delta<'_>| {
+            let delta = ids.in_delta(delta);
             self.events.send(|| Happening::of_delta(delta));
             if let Delta::CallComplete { id, name, arguments } = delta {
                 self.early.offer(scope, &run, key, [id, name, arguments]);
@@ -244,9 +246,12 @@ impl Driver {
             &mut self.asking.uncharged,
             &mut listener,
         );
-        let outcome = exchange.instrument(span.clone()).await;
-        match &outcome {
-            Ok(turn) => trace::turn(&span, turn, self.options.trace_content),
+        let mut outcome = exchange.instrument(span.clone()).await;
+        match &mut outcome {
+            Ok(turn) => {
+                ids.in_turn(turn);
+                trace::turn(&span, turn, self.options.trace_content);
+            }
             Err(error) => {
                 trace::usage(&span, self.asking.uncharged);
                 trace::failure(&span, &error.kind);

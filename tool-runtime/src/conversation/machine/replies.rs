@@ -2,7 +2,7 @@
 
 use super::{Finish, Machine};
 use crate::conversation::calls::OpenCall;
-use crate::conversation::message::{Original, to_json};
+use crate::conversation::message::Original;
 use crate::conversation::turn::Kind;
 use crate::conversation::{Block, ErrorKind, Message, Role, Stop, ToolCall, Turn};
 
@@ -79,18 +79,21 @@ impl Machine {
         }
     }
 
+    /// Providers refuse a history with an odd or repeated id, even one that they wrote.
+    pub(crate) fn takes_call_id(&self, id: &str) -> bool {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+        !id.is_empty() && id.chars().all(is_plain) && !self.conversation.0.call_ids.contains(id)
+    }
+
     /// Notes a call that the block makes or answers.
     fn open(&mut self, block: &mut Block, reply_key: &str) {
+        if block.as_call().is_some_and(|(id, ..)| !self.takes_call_id(id)) {
+            block.set_call_id(&ToolCall::fresh_id(reply_key, self.conversation.0.calls.len()));
+        }
         let state = &mut *self.conversation.0;
         match std::mem::replace(&mut block.kind, Kind::Other) {
-            Kind::Call { mut id, name, toolset, from_code, arguments } => {
+            Kind::Call { id, name, toolset, from_code, arguments } => {
                 let key = ToolCall::key(reply_key, state.calls.len());
-                // Providers refuse a history with an odd or repeated id, even one that they wrote.
-                let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
-                if id.is_empty() || !id.chars().all(is_plain) || state.call_ids.contains(&id) {
-                    id = format!("call_{}", key.replace('-', ""));
-                    block.set("id", &to_json(&id));
-                }
                 state.call_ids.insert(id.clone());
                 let call = ToolCall { id, name, arguments, key };
                 state.calls.push(OpenCall { from_code, ..OpenCall::new(call, toolset) });
@@ -105,5 +108,10 @@ impl Machine {
 impl ToolCall {
     pub(crate) fn key(reply_key: &str, position: usize) -> String {
         format!("{reply_key}-{position}")
+    }
+
+    /// An id in place of one that the history cannot take.
+    pub(crate) fn fresh_id(reply_key: &str, position: usize) -> String {
+        format!("call_{}", Self::key(reply_key, position).replace('-', ""))
     }
 }

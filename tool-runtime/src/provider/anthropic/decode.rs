@@ -11,7 +11,7 @@ use super::state::{CONTAINER, CONTAINER_EXPIRY, FOUND, SUMMARY};
 use super::streak::{Piece, Streak};
 use super::{count, errors, hosted, usage};
 use crate::conversation::{ApiError, ApiErrorKind, Block, Stop, Turn, Usage};
-use crate::provider::{Decoder, Delta, State, Tally};
+use crate::provider::{Decoder, Delta, Labels, State, Tally};
 
 type Listener<'a> = &'a mut dyn FnMut(Delta<'_>);
 
@@ -25,6 +25,7 @@ pub(super) struct Reply {
     usage: Usage,
     compaction: Usage,
     tally: Tally,
+    labels: Labels,
     streak: Option<Streak>,
     complete: bool,
 }
@@ -194,7 +195,8 @@ impl Reply {
                 let name = block
                     .string("toolset_name")
                     .map_or(name.clone(), |set| format!("{set}_{name}"));
-                let id = block.string("id").unwrap_or_default();
+                let id = self.labels.next(&block.string("id").unwrap_or_default());
+                block.fields.insert("id".into(), to_raw_value(&id).map_err(malformed)?);
                 listener(Delta::CallStarted { id: &id, name: &name });
                 block.call = Some((id, name));
                 // The history needs an object here, whatever the call came with.

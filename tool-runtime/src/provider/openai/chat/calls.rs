@@ -10,19 +10,22 @@ use crate::conversation::{ApiError, Block};
 use crate::provider::openai::Listener;
 use crate::provider::openai::errors::malformed;
 use crate::provider::openai::json::{self, Fields, Text};
-use crate::provider::{Delta, Tally};
+use crate::provider::{Delta, Labels, Tally};
 
 #[derive(Default)]
 pub(super) struct Calls {
     calls: Vec<Call>,
     /// How many the listener has been told are complete.
     reported: usize,
+    labels: Labels,
 }
 
 #[derive(Default)]
 struct Call {
     index: Option<i64>,
     id: String,
+    /// What the listener knows it by, once it has a name.
+    label: String,
     name: String,
     arguments: String,
     nesting: Nesting,
@@ -68,7 +71,7 @@ impl Calls {
             }
         };
         let call = &mut self.calls[position];
-        call.extend(&piece, tally, listener)?;
+        call.extend(&piece, &mut self.labels, tally, listener)?;
         entry.into_iter().try_for_each(|(name, value)| call.extras.merge(&name, value, tally))?;
         self.report(|call| call.nesting.closed && !call.name.is_empty(), listener);
         Ok(())
@@ -99,7 +102,7 @@ impl Calls {
     fn report(&mut self, complete: fn(&Call) -> bool, listener: Listener<'_>) {
         while let Some(call) = self.calls.get(self.reported).filter(|call| complete(call)) {
             let arguments = json::or_empty_object(&call.arguments);
-            listener(Delta::CallComplete { id: &call.id, name: &call.name, arguments });
+            listener(Delta::CallComplete { id: &call.label, name: &call.name, arguments });
             self.reported += 1;
         }
     }
@@ -121,7 +124,7 @@ impl Calls {
                 return Err(malformed("a call has no name"));
             }
             let arguments = json::or_empty_object(&call.arguments).to_owned();
-            let block = Block::call(&call.id, &call.name, arguments);
+            let block = Block::call(&call.label, &call.name, arguments);
             call.extras.set("id", call.id.into());
             Ok((block, call.extras.into_value()))
         };
@@ -134,6 +137,7 @@ impl Call {
     fn extend(
         &mut self,
         piece: &Piece<'_>,
+        labels: &mut Labels,
         tally: &mut Tally,
         listener: Listener<'_>,
     ) -> Result<(), ApiError> {
@@ -149,14 +153,15 @@ impl Call {
         if self.name.is_empty() && !piece.name.is_empty() {
             tally.add_bytes(piece.name.len())?;
             self.name.push_str(&piece.name);
-            listener(Delta::CallStarted { id: &self.id, name: &self.name });
+            self.label = labels.next(&self.id);
+            listener(Delta::CallStarted { id: &self.label, name: &self.name });
             told = 0;
         }
         tally.add_bytes(piece.arguments.len())?;
         self.arguments.push_str(&piece.arguments);
         self.nesting.advance(&piece.arguments);
         if !self.name.is_empty() && told < self.arguments.len() {
-            listener(Delta::CallArguments { id: &self.id, fragment: &self.arguments[told..] });
+            listener(Delta::CallArguments { id: &self.label, fragment: &self.arguments[told..] });
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use crate::conversation::{ApiError, Block, Stop, Turn, Usage};
 use crate::provider::openai::errors::{self, malformed};
 use crate::provider::openai::json::{self, Fields, Text};
 use crate::provider::openai::{Listener, usage};
-use crate::provider::{Decoder, Delta, Tally};
+use crate::provider::{Decoder, Delta, Labels, Tally};
 
 #[derive(Default)]
 pub(in crate::provider::openai) struct Reply {
@@ -27,12 +27,15 @@ pub(in crate::provider::openai) struct Reply {
     usage: Usage,
     streamed: Tally,
     kept: Tally,
+    labels: Labels,
 }
 
 struct OpenCall {
     index: Option<usize>,
     item_id: String,
     id: String,
+    /// What the listener knows it by.
+    label: String,
     arguments: String,
 }
 
@@ -194,9 +197,10 @@ impl Reply {
                 [&item.id, &item.call_id, &item.name].map(|it| it.as_deref().unwrap_or_default());
             self.streamed.add_block()?;
             self.streamed.add_bytes(item_id.len() + id.len())?;
-            listener(Delta::CallStarted { id, name });
+            let label = self.labels.next(id);
+            listener(Delta::CallStarted { id: &label, name });
             let (item_id, id, arguments) = (item_id.into(), id.into(), String::new());
-            self.open.push(OpenCall { index: event.output_index, item_id, id, arguments });
+            self.open.push(OpenCall { index: event.output_index, item_id, id, label, arguments });
         }
         Ok(())
     }
@@ -221,7 +225,7 @@ impl Reply {
             && !fragment.is_empty()
         {
             self.open[at].arguments.push_str(fragment);
-            listener(Delta::CallArguments { id: &self.open[at].id, fragment });
+            listener(Delta::CallArguments { id: &self.open[at].label, fragment });
         }
         Ok(())
     }
@@ -268,13 +272,18 @@ impl Reply {
         let id = item.call_id.as_deref().unwrap_or_default();
         let name = item.name.as_deref().filter(|name| !name.is_empty());
         let name = name.ok_or_else(|| malformed("a call has no name"))?;
-        let streamed = match self.position(index, id) {
-            Some(at) => self.open.remove(at).arguments,
+        let (label, streamed) = match self.position(index, id) {
+            Some(at) => {
+                let open = self.open.remove(at);
+                (open.label, open.arguments)
+            }
             None => {
-                listener(Delta::CallStarted { id, name });
-                String::new()
+                let label = self.labels.next(id);
+                listener(Delta::CallStarted { id: &label, name });
+                (label, String::new())
             }
         };
+        let id = label.as_str();
         let whole = json::arguments(item.arguments)?;
         if streamed.is_empty() && !whole.is_empty() {
             listener(Delta::CallArguments { id, fragment: &whole });
