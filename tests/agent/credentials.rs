@@ -2,8 +2,11 @@
 
 use std::process::Command;
 
+use futures_util::future::BoxFuture;
+use tool_runtime::provider::{Declaration, Decoder, Http, Provider, Request};
+use tool_runtime::schema::Schema;
 use tool_runtime::testing::{ScriptedModel, Turn, say};
-use tool_runtime::{Agent, Anthropic, tools};
+use tool_runtime::{Agent, Anthropic, ApiError, ErrorKind, Toolset, json, tools};
 
 use crate::strict::many;
 
@@ -95,4 +98,87 @@ async fn a_redirect_is_not_followed() {
         .configure_http(|client| client.redirect(reqwest::redirect::Policy::limited(5)));
     assert!(run.await.unwrap_err().to_string().contains("redirects"));
     assert!(elsewhere.requests().is_empty());
+}
+
+/// Calls on a token service, and adds its credentials as it sends.
+struct Signing {
+    inner: Anthropic,
+    token_service: String,
+}
+
+impl Provider for Signing {
+    fn send<'a>(
+        &'a self,
+        http: &'a Http,
+        mut request: reqwest::Request,
+    ) -> BoxFuture<'a, Result<reqwest::Response, ApiError>> {
+        Box::pin(async move {
+            let service = self.token_service.parse().unwrap();
+            http.send(reqwest::Request::new(reqwest::Method::POST, service)).await?;
+            request.headers_mut().insert("authorization", "Bearer signed-token".parse().unwrap());
+            request.url_mut().set_query(Some("sig=signed-query"));
+            http.send(request).await
+        })
+    }
+
+    fn name(&self) -> &str {
+        "signing"
+    }
+
+    fn model(&self) -> &str {
+        self.inner.model()
+    }
+
+    fn declare(
+        &self,
+        tools: &Toolset,
+        answer: Option<&Schema>,
+        retreats: u8,
+    ) -> Result<Declaration, ErrorKind> {
+        self.inner.declare(tools, answer, retreats)
+    }
+
+    fn encode(&self, request: &Request<'_>) -> Result<reqwest::Request, ErrorKind> {
+        self.inner.encode(request)
+    }
+
+    fn decoder(&self) -> Box<dyn Decoder> {
+        self.inner.decoder()
+    }
+
+    fn error(&self, status: u16, body: &str) -> ApiError {
+        self.inner.error(status, body)
+    }
+}
+
+#[tokio::test]
+async fn no_field_of_an_error_quotes_a_credential_wherever_it_was_added() {
+    let echo = format!("{KEY} custom-value signed-token signed-query");
+    let body = json!({"error": {"type": echo, "message": echo}}).to_string();
+    let model = ScriptedModel::start([Turn::raw(401, body).header("request-id", &echo)]).await;
+    let inner = Anthropic::new("claude-sonnet-5-6", KEY).base_url(model.url());
+    let agent = Agent::new(Signing { inner, token_service: model.url().into() }, tools![]);
+    let error = agent.run("Go").header("x-tenant", "custom-value").await.unwrap_err();
+    let ApiError { message, code, request_id, .. } = error.api().unwrap().clone();
+    let hidden = ["[redacted]"; 4].join(" ");
+    assert_eq!([message, code.unwrap(), request_id.unwrap()], [&*hidden; 3]);
+}
+
+#[tokio::test]
+async fn a_request_to_loopback_does_not_take_the_proxy_from_later_ones() {
+    const TEST: &str = "a_request_to_loopback_does_not_take_the_proxy_from_later_ones";
+    if std::env::var_os(CHILD).is_some() {
+        // The name leads to this server, unless the request goes through the proxy.
+        let direct = ScriptedModel::start([say("Direct.")]).await;
+        let address: std::net::SocketAddr = direct.url()["http://".len()..].parse().unwrap();
+        let url = format!("http://model.test:{}", address.port());
+        let inner = Anthropic::new("claude-sonnet-5-6", KEY).base_url(url);
+        let agent = Agent::new(Signing { inner, token_service: direct.url().into() }, tools![]);
+        let agent = agent.configure_http(move |client| client.resolve("model.test", address));
+        return println!("{}", agent.run("Go").await.unwrap());
+    }
+    let proxy = ScriptedModel::start([say("By proxy.")]).await;
+    let variables = [("HTTP_PROXY", proxy.url()), ("http_proxy", proxy.url()), ("NO_PROXY", "")];
+    let output = in_child(TEST, &variables).await;
+    assert!(output.contains("By proxy."), "{output}");
 }

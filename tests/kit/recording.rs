@@ -90,6 +90,18 @@ async fn secrets_are_removed_even_when_split_across_events() {
 }
 
 #[tokio::test]
+async fn the_value_of_any_custom_header_is_removed_wherever_it_is_echoed() {
+    let echo = Turn::error(403, "No access for open-sesame or in-the-query.");
+    let api = ScriptedModel::start([echo.header("request-id", "req-open-sesame")]).await;
+    let recorder = Recorder::start(api.url()).await;
+    let agent = agent(&format!("{}?sig=in-the-query", recorder.url()), "");
+    agent.header("x-tenant", "open-sesame").run("Look").await.unwrap_err();
+    let saved = serde_json::to_string(&recorder.recording()).unwrap();
+    assert!(saved.contains("No access for [REDACTED] or [REDACTED]."), "{saved}");
+    assert!(!saved.contains("open-sesame") && saved.contains("application/json"), "{saved}");
+}
+
+#[tokio::test]
 async fn a_redirect_is_not_followed() {
     let elsewhere = ScriptedModel::start([say("Hi")]).await;
     let target = format!("{}/v1/messages", elsewhere.url());

@@ -29,7 +29,7 @@ async fn a_panic_goes_to_the_log_and_not_to_the_model() {
 }
 
 #[tokio::test]
-async fn the_secrets_in_urls_go_to_the_log_and_not_to_the_model() {
+async fn the_secrets_in_urls_reach_neither_the_model_nor_the_log() {
     for (message, expected) in [
         (
             "no route to postgres://app:s3cret@db:5432/crm.",
@@ -51,7 +51,7 @@ async fn the_secrets_in_urls_go_to_the_log_and_not_to_the_model() {
     ] {
         let tool = tool_of("fetch", move |_| async move { Err::<(), _>(message) });
         assert_eq!(error(&tool.into(), json!({})).await.message(), expected);
-        assert_eq!(log::text().contains(message), message != expected);
+        assert!(!log::text().contains("s3cret"));
     }
 }
 

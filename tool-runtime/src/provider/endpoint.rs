@@ -43,9 +43,27 @@ pub(crate) fn add_header(
         None => value.trim(),
     };
     let mut value = HeaderValue::from_str(value).map_err(malformed)?;
-    value.set_sensitive(
-        !["-beta", "-version", "-type"].iter().any(|end| name.as_str().ends_with(end)),
-    );
+    value.set_sensitive(may_be_secret(name.as_str()));
     headers.insert(name, value);
     Ok(())
+}
+
+/// Any header or query parameter may hold a credential, except those that describe the request.
+fn may_be_secret(name: &str) -> bool {
+    const PLAIN: [&str; 5] = ["accept", "connection", "content-length", "host", "user-agent"];
+    const PLAIN_ENDINGS: [&str; 4] = ["-beta", "-encoding", "-type", "-version"];
+    !PLAIN.contains(&name) && !PLAIN_ENDINGS.iter().any(|end| name.ends_with(end))
+}
+
+/// The values in a request's headers and query that must not come back in an error or a recording.
+pub(crate) fn secrets_in(request: &reqwest::Request) -> Vec<String> {
+    let headers = (request.headers().iter())
+        .filter(|(name, value)| value.is_sensitive() || may_be_secret(name.as_str()))
+        .filter_map(|(_, value)| std::str::from_utf8(value.as_bytes()).ok());
+    // A server may quote a credential without its scheme, such as `Bearer`.
+    let headers = headers.flat_map(|value| [value, value.rsplit(' ').next().unwrap_or(value)]);
+    let query = request.url().query_pairs().filter(|(name, _)| may_be_secret(name));
+    let values = headers.map(str::to_owned).chain(query.map(|(_, value)| value.into_owned()));
+    // Local servers are given placeholders such as `x`, whose removal would ruin any text.
+    values.filter(|value| value.len() >= 8).collect()
 }

@@ -1,8 +1,9 @@
 //! One request and its streamed response, for any provider.
 
+use std::cmp::Reverse;
 use std::fmt;
 use std::num::NonZeroUsize;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -10,7 +11,7 @@ use reqwest::{Client, ClientBuilder, Response, Url};
 use sse_core::{SseDecoder, SseEvent};
 use tokio::time::{Instant, timeout};
 
-use super::{Decoder, Delta, Provider, retry};
+use super::{Decoder, Delta, Provider, retry, secrets_in};
 use crate::conversation::{ApiError, ApiErrorKind, Turn, Usage};
 use crate::tool::with_causes;
 
@@ -32,7 +33,16 @@ type Configure = dyn Fn(ClientBuilder) -> ClientBuilder + Send + Sync;
 #[derive(Default)]
 pub struct Http {
     configure: Vec<Arc<Configure>>,
-    client: OnceLock<Result<Client, ApiError>>,
+    clients: Arc<Clients>,
+    /// During one attempt, the credentials that it has sent.
+    secrets: Option<Mutex<Vec<String>>>,
+}
+
+/// Each is built when it is first needed.
+#[derive(Default)]
+struct Clients {
+    local: OnceLock<Result<Client, ApiError>>,
+    remote: OnceLock<Result<Client, ApiError>>,
 }
 
 impl Http {
@@ -43,7 +53,31 @@ impl Http {
     ) -> Self {
         let mut configure = self.configure.clone();
         configure.push(Arc::new(change));
-        Self { configure, client: OnceLock::new() }
+        Self { configure, ..Self::default() }
+    }
+
+    /// The same pool for one attempt, which notes the credentials that pass through it.
+    fn for_attempt(&self) -> Self {
+        let (configure, clients) = (self.configure.clone(), Arc::clone(&self.clients));
+        Self { configure, clients, secrets: Some(Mutex::default()) }
+    }
+
+    fn note_secrets(&self, request: &reqwest::Request) {
+        if let Some(secrets) = &self.secrets {
+            secrets.lock().unwrap_or_else(PoisonError::into_inner).extend(secrets_in(request));
+        }
+    }
+
+    /// Some servers quote the credentials that they refuse.
+    fn redact(self, error: &mut ApiError) {
+        let secrets = self.secrets.unwrap_or_default().into_inner();
+        let mut secrets = secrets.unwrap_or_else(PoisonError::into_inner);
+        // One secret can be a part of another.
+        secrets.sort_by_key(|secret| Reverse(secret.len()));
+        let texts = [Some(&mut error.message), error.code.as_mut(), error.request_id.as_mut()];
+        for text in texts.into_iter().flatten() {
+            secrets.iter().for_each(|secret| *text = text.replace(secret, "[redacted]"));
+        }
     }
 
     /// Sends a request and waits for the head of its response.
@@ -51,7 +85,10 @@ impl Http {
     /// # Errors
     /// No response came.
     pub async fn send(&self, request: reqwest::Request) -> Result<Response, ApiError> {
-        let client = self.client.get_or_init(|| self.build(request.url()));
+        self.note_secrets(&request);
+        let Clients { local, remote } = &*self.clients;
+        let client = if is_local(request.url()) { local } else { remote };
+        let client = client.get_or_init(|| self.build(request.url()));
         client.as_ref().map_err(ApiError::clone)?.execute(request).await.map_err(transport_error)
     }
 
@@ -67,8 +104,7 @@ pub(crate) fn client_builder(url: &Url) -> ClientBuilder {
     let mut builder = Client::builder()
         .user_agent(concat!("tool-runtime/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(Duration::from_secs(10));
-    if url.scheme() == "http" && matches!(url.host_str(), Some("127.0.0.1" | "[::1]" | "localhost"))
-    {
+    if is_local(url) {
         // A local server needs no proxy, nor the system's certificates, which are slow to load.
         builder = builder.no_proxy();
         #[cfg(feature = "rustls")]
@@ -77,6 +113,10 @@ pub(crate) fn client_builder(url: &Url) -> ClientBuilder {
         }
     }
     builder
+}
+
+fn is_local(url: &Url) -> bool {
+    url.scheme() == "http" && matches!(url.host_str(), Some("127.0.0.1" | "[::1]" | "localhost"))
 }
 
 impl fmt::Debug for Http {
@@ -134,11 +174,12 @@ pub(crate) async fn exchange(
     reported: &mut Usage,
     listener: &mut (dyn FnMut(Delta<'_>) + Send),
 ) -> Result<Turn, ApiError> {
-    let secrets: Vec<_> =
-        request.headers().values().filter(|value| value.is_sensitive()).cloned().collect();
+    let http = http.for_attempt();
+    // A provider may send the request by other means.
+    http.note_secrets(&request);
     let outcome = async {
         let response =
-            timeout(idle, provider.send(http, request)).await.map_err(|_| silent(idle))??;
+            timeout(idle, provider.send(&http, request)).await.map_err(|_| silent(idle))??;
         let mut body = Body { response, peeked: None, idle, received: 0, since: Instant::now() };
         body.read(provider, reported, listener).await.map_err(|mut error| {
             error.status = Some(body.response.status().as_u16());
@@ -147,11 +188,7 @@ pub(crate) async fn exchange(
         })
     };
     outcome.await.map_err(|mut error| {
-        // Some servers quote the key that they refuse.
-        let secrets = secrets.iter().filter_map(|value| value.to_str().ok()?.rsplit(' ').next());
-        for secret in secrets.filter(|secret| secret.len() >= 8) {
-            error.message = error.message.replace(secret, "[redacted]");
-        }
+        http.redact(&mut error);
         error.message.truncate(error.message.floor_char_boundary(4_000));
         error
     })

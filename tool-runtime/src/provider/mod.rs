@@ -22,7 +22,7 @@ use crate::schema::{Dialect, Schema};
 use crate::tool::{Tool, Toolset};
 pub(crate) use call_ids::CallIds;
 use call_ids::Labels;
-pub(crate) use endpoint::{add_header, endpoint_url, variable};
+pub(crate) use endpoint::{add_header, endpoint_url, secrets_in, variable};
 pub use http::Http;
 #[cfg(feature = "mcp")]
 pub(crate) use http::client_builder;
@@ -80,8 +80,9 @@ pub trait Provider: Send + Sync + 'static {
         None
     }
 
-    /// Builds a request for a streamed reply. Mark credentials with
-    /// [`set_sensitive`](reqwest::header::HeaderValue::set_sensitive) to keep them out of errors.
+    /// Builds a request for a streamed reply. The values of its own headers are kept out of errors.
+    /// Mark credentials with [`set_sensitive`](reqwest::header::HeaderValue::set_sensitive) to keep
+    /// them out of `Debug` output too.
     ///
     /// # Errors
     /// [`ErrorKind::Config`] for options that the model refuses.
@@ -111,6 +112,7 @@ pub trait Provider: Send + Sync + 'static {
     }
 
     /// Sends a request. Override it to sign requests, or to answer them without a network.
+    /// Credentials in the headers and query of what goes through `http` are kept out of errors.
     fn send<'a>(
         &'a self,
         http: &'a Http,

@@ -168,9 +168,10 @@ impl ToolError {
         if self.kind() != ToolErrorKind::InvalidArguments {
             let whole = self.clone();
             redact_urls(&mut self.0.message);
+            self.0.code.iter_mut().for_each(redact_urls);
             self.0.details.iter_mut().for_each(redact_urls_in);
             if self != whole {
-                tracing::warn!(tool, error = %whole, "parts of URLs were kept from the model");
+                tracing::warn!(tool, "parts of URLs were removed from a tool's error");
             }
         }
         let Inner { message, details, .. } = &mut *self.0;

@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::redact::Secrets;
 use super::{Answered, Asked, Exchange, Recording};
-use crate::provider::Http;
+use crate::provider::{Http, secrets_in};
 use crate::testing::script::lock;
 use crate::testing::server::Server;
 use crate::testing::wire::{items, string};
@@ -32,8 +32,8 @@ const KEPT_HEADERS: [&str; 7] = [
 
 /// Passes an agent's requests on to a real API and records the traffic. It stops when dropped.
 ///
-/// The recording has no credential headers and no query strings. The credentials' values, and
-/// whatever you [`redact`](Self::redact), are also removed from the bodies.
+/// The recording has no credentials, custom headers or query strings. Their values, and whatever
+/// you [`redact`](Self::redact), are also removed wherever they are quoted.
 ///
 /// ```no_run
 /// use tool_runtime::testing::Recorder;
@@ -90,6 +90,7 @@ impl Recorder {
         let exchanges = exchanges.iter().map(|(exchange, bytes)| {
             let Exchange { mut request, mut response } = exchange.clone();
             secrets.hide_in_json(&mut request.body);
+            response.headers.values_mut().for_each(|value| secrets.hide_in_text(value));
             response.body = secrets.hide_in_body(&String::from_utf8_lossy(bytes));
             Exchange { request, response }
         });
@@ -118,8 +119,6 @@ impl Proxy {
             headers: kept(&headers),
             body: serde_json::from_slice(&body).unwrap_or_default(),
         };
-        learn_credentials(&mut lock(&self.tape).secrets, &headers, &request.body);
-
         let Ok(url) = format!("{}{uri}", self.base_url.trim_end_matches('/')).parse() else {
             return (StatusCode::BAD_REQUEST, "the recorder's base URL is malformed")
                 .into_response();
@@ -128,6 +127,7 @@ impl Proxy {
         headers.remove(header::ACCEPT_ENCODING);
         let mut upstream = reqwest::Request::new(Method::POST, url);
         (*upstream.headers_mut(), *upstream.body_mut()) = (headers, Some(body.into()));
+        learn_credentials(&mut lock(&self.tape).secrets, &upstream, &request.body);
         match self.stop.run_until_cancelled(self.http.send(upstream)).await {
             Some(Ok(response)) => self.relay(request, response),
             Some(Err(error)) => (StatusCode::BAD_GATEWAY, error.to_string()).into_response(),
@@ -168,14 +168,9 @@ fn kept(headers: &HeaderMap) -> BTreeMap<String, String> {
     KEPT_HEADERS.into_iter().filter_map(value).collect()
 }
 
-fn learn_credentials(secrets: &mut Secrets, headers: &HeaderMap, body: &Value) {
-    let is_credential = |name: &str| {
-        ["auth", "key", "token", "secret", "cookie"].iter().any(|word| name.contains(word))
-    };
-    let in_headers = headers.iter().filter(|(name, _)| is_credential(name.as_str()));
-    // The last word leaves out a scheme such as `Bearer`.
-    let in_headers = in_headers.filter_map(|(_, value)| value.to_str().ok()?.rsplit(' ').next());
+fn learn_credentials(secrets: &mut Secrets, request: &reqwest::Request, body: &Value) {
+    secrets_in(request).iter().for_each(|value| secrets.add(value));
     let in_body = items(&body["mcp_servers"]).iter().map(|mcp| string(&mcp["authorization_token"]));
     // Local servers are given placeholders such as `x`, whose removal would ruin the bodies.
-    in_headers.chain(in_body).filter(|value| value.len() >= 8).for_each(|value| secrets.add(value));
+    in_body.filter(|value| value.len() >= 8).for_each(|value| secrets.add(value));
 }
