@@ -24,6 +24,7 @@ pub use advice::{Advice, Concern};
 pub use model::{ModelReport, Sent};
 
 use crate::provider::Provider;
+use crate::provider::openai::OpenAi;
 use crate::{Anthropic, Toolset};
 
 /// What [`Toolset::check`] found. `Display` writes all of it.
@@ -40,7 +41,8 @@ pub struct Report {
 }
 
 impl Toolset {
-    /// Checks the tools against one model for each set of strict rules.
+    /// Checks the tools against one model for each set of strict rules, whatever Cargo features
+    /// are on.
     ///
     /// A provider that cannot offer these tools, because another one hosts some, is left out.
     pub fn check(&self) -> Report {
@@ -73,8 +75,7 @@ fn usual_providers() -> Vec<Box<dyn Provider>> {
     vec![
         Box::new(Anthropic::new("claude-sonnet-5-6", "")),
         Box::new(Anthropic::new("claude-haiku-5-5", "")),
-        #[cfg(feature = "openai")]
-        Box::new(crate::OpenAi::new("gpt-6-sol", "")),
+        Box::new(OpenAi::new("gpt-6-sol", "")),
     ]
 }
 

@@ -7,7 +7,8 @@ pub(crate) mod anthropic;
 mod call_ids;
 mod endpoint;
 mod http;
-#[cfg(feature = "openai")]
+// The check always covers OpenAI, so that no other crate's features change its report.
+#[cfg_attr(not(feature = "openai"), allow(dead_code, unreachable_pub))]
 pub(crate) mod openai;
 mod request;
 mod retry;
