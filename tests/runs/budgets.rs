@@ -22,7 +22,8 @@ async fn each_budget_stops_with_its_own_type_and_a_resume_does_the_rest_once() {
     ];
     for (budget, limit) in budgets {
         let mut turns = vec![charging(1), charging(2), charging(3), say("Done")];
-        if limit == Limit::Time(time) {
+        let is_cut_short = limit == Limit::Time(time);
+        if is_cut_short {
             turns.insert(2, say("Cut short"));
         }
         let bench = Bench::new(turns.into_iter().map(|turn| {
@@ -36,7 +37,9 @@ async fn each_budget_stops_with_its_own_type_and_a_resume_does_the_rest_once() {
         let reply = budget(bench.agent.resume(reloaded(error.conversation()))).await.unwrap();
         assert_eq!(bench.effects.all(), ["charge 1", "charge 2", "charge 3"]);
         let runs = error.usage().output_tokens + reply.usage().output_tokens;
-        assert_eq!([runs, reply.conversation().usage().output_tokens], [4_000_000; 2]);
+        // A reply reports one token of output as it starts.
+        let expected = 4_000_000 + u64::from(is_cut_short);
+        assert_eq!([runs, reply.conversation().usage().output_tokens], [expected; 2]);
     }
 }
 
