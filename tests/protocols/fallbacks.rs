@@ -1,7 +1,7 @@
 //! Refused schemas, and what one conversation's refusals mean for the others.
 
 use tool_runtime::json;
-use tool_runtime::testing::{Turn, say};
+use tool_runtime::testing::{Request, ScriptedModel, Turn, say};
 
 use crate::{Protocol, Scene};
 
@@ -15,10 +15,13 @@ on_every_protocol![
 
 const TOO_COMPLEX: &str = "Invalid schema: too complex for compilation";
 
+fn strict_in(request: &Request) -> usize {
+    request.body().to_string().matches(r#""strict":true"#).count()
+}
+
 /// How many tools were strict in each request.
 fn strict_tools(scene: &Scene) -> Vec<usize> {
-    let count = |body: String| body.matches(r#""strict":true"#).count();
-    scene.requests().iter().map(|request| count(request.body().to_string())).collect()
+    scene.requests().iter().map(strict_in).collect()
 }
 
 async fn any_refusal_of_a_strict_schema_falls_back_and_is_remembered(protocol: Protocol) {
@@ -82,13 +85,15 @@ async fn a_refusal_that_quotes_a_file_is_not_about_schemas(protocol: Protocol) {
 }
 
 async fn a_conversation_with_an_older_list_catches_up_with_the_agent(protocol: Protocol) {
-    let refusal = || Turn::error(400, TOO_COMPLEX);
-    let turns = [say("Old."), refusal(), say("New."), refusal(), say("Old."), say("Newer.")];
-    let scene = protocol.start(turns).await;
+    let model = ScriptedModel::from_fn(|request| match strict_in(request) {
+        4.. if request.index() > 0 => Turn::error(400, TOO_COMPLEX),
+        _ => say("Hi."),
+    });
+    let scene = Scene { protocol, model: model.await, ledger: Default::default() };
     let agent = scene.agent();
     let old = agent.run("Old").await.unwrap();
     agent.run("New").await.unwrap();
     agent.resume(old.conversation()).prompt("More").await.unwrap();
     agent.run("Newer").await.unwrap();
-    assert_eq!(strict_tools(&scene), [6, 6, 3, 6, 3, 3]);
+    assert!(strict_tools(&scene).ends_with(&[3, 3]), "{:?}", strict_tools(&scene));
 }

@@ -100,7 +100,9 @@ pub(super) fn shown_by(protocol: Protocol, error: &ApiError) -> Vec<Quirk> {
     if !matches!(error.kind, InvalidRequest | NotFound | SchemaTooComplex | Server) {
         return Vec::new();
     }
-    let message = error.message.to_lowercase();
+    // A URL in a refusal is the conversation's, and not the server's words.
+    let words = error.message.split_whitespace().filter(|word| !word.contains("://"));
+    let message = Vec::from_iter(words).join(" ").to_lowercase();
     SIGNS
         .iter()
         .filter(|(on, _, words)| *on == protocol && words.iter().all(|w| message.contains(w)))
