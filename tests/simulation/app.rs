@@ -7,13 +7,14 @@ use futures_util::future::join;
 use tokio::time::{sleep, timeout};
 use tool_runtime::testing::Script;
 use tool_runtime::{
-    Agent, Anthropic, Call, Conversation, Decision, Error, ErrorKind, Event, Events, Hook, Output,
-    Reply, Run, ToolCall, Verdict, json,
+    Agent, Call, Conversation, Decision, Error, ErrorKind, Event, Events, Hook, Output, Reply, Run,
+    ToolCall, Verdict, json,
 };
 
+use crate::model;
+use crate::protocol::Protocol;
 use crate::tools::{NAMES, is_large_write, serial_and_amount, toolset};
 use crate::world::World;
-use crate::{model, scripted::scripted};
 
 /// In paused time, which passes at once when nothing can move.
 const HANG: Duration = Duration::from_secs(24 * 60 * 60);
@@ -40,22 +41,24 @@ pub(crate) struct Deploys {
 }
 
 impl Deploys {
-    pub(crate) fn new() -> Self {
+    pub(crate) fn new(protocol: Protocol) -> Self {
         let script = Script::from_fn(model::next_turn).unlogged();
         let agent = |model, tools: &[&str], system| {
-            Agent::new(scripted(Anthropic::new(model, "key"), &script), toolset(tools))
+            protocol
+                .agent(model, &script, toolset(tools))
                 .system(system)
                 .hook(Fickle)
                 .confirm_when(|call| is_large_write(call.tool().name(), call.arguments()))
                 .idle_timeout(Duration::from_secs(5))
                 .tool_timeout(Duration::from_secs(3))
         };
+        let [usual, other] = protocol.models();
         let agents = [
-            agent("claude-sonnet-5-6", &NAMES[..5], "Old"),
-            agent("claude-sonnet-5-6", &NAMES, "Old"),
-            agent("claude-sonnet-5-6", &NAMES[1..], "Old"),
-            agent("claude-sonnet-5-6", &NAMES[..5], "New"),
-            agent("claude-opus-4-6", &NAMES, "Old"),
+            agent(usual, &NAMES[..5], "Old"),
+            agent(usual, &NAMES, "Old"),
+            agent(usual, &NAMES[1..], "Old"),
+            agent(usual, &NAMES[..5], "New"),
+            agent(other, &NAMES, "Old"),
         ];
         Self { script, agents }
     }

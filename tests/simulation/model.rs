@@ -61,6 +61,8 @@ fn reply(world: &World, request: &Request) -> Turn {
         "answer" => turn.say("Done."),
         "calls" => with_calls(world, request, turn.say("")),
         "empty" => turn.say(" "),
+        // Only Anthropic has tools on its servers.
+        "pause" if !request.path().ends_with("/messages") => turn.stop("pause_turn"),
         "pause" => {
             let id = format!("srvtoolu_{}", serial(world));
             let search =
