@@ -17,10 +17,13 @@ macro_rules! on_every_protocol {
 
 mod answers;
 mod calls;
+mod fallbacks;
 mod history;
+mod ids;
 mod shop;
 mod streams;
 mod trouble;
+mod usage;
 
 use std::ops::Deref;
 use std::sync::Arc;

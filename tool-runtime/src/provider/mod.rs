@@ -4,9 +4,11 @@
 //! Connections, timeouts, limits, retries and the loop are shared.
 
 pub(crate) mod anthropic;
+mod call_ids;
 mod endpoint;
 mod http;
-#[cfg(feature = "openai")]
+// The check always covers OpenAI, so that no other crate's features change its report.
+#[cfg_attr(not(feature = "openai"), allow(dead_code, unreachable_pub))]
 pub(crate) mod openai;
 mod request;
 mod retry;
@@ -15,17 +17,20 @@ mod strict;
 use futures_util::future::BoxFuture;
 pub use reqwest;
 
-use crate::conversation::{ApiError, ErrorKind, Message};
+use crate::conversation::{ApiError, ErrorKind, Message, Usage};
 pub use crate::conversation::{Block, Declaration, Definition, Stop, Turn};
 use crate::schema::{Dialect, Schema};
 use crate::tool::{Tool, Toolset};
-pub(crate) use endpoint::{add_header, endpoint_url, variable};
+pub(crate) use call_ids::CallIds;
+use call_ids::Labels;
+pub(crate) use endpoint::{add_header, endpoint_url, secrets_in, variable};
 pub use http::Http;
 #[cfg(feature = "mcp")]
 pub(crate) use http::client_builder;
 pub(crate) use http::{Tally, exchange};
 pub use request::{Effort, ModelOptions, Request, State, Thinking, ToolChoice};
 pub(crate) use retry::delay;
+use strict::blames_strictness;
 pub use strict::{StrictBudget, StrictPlan};
 
 /// One API and one model.
@@ -76,8 +81,9 @@ pub trait Provider: Send + Sync + 'static {
         None
     }
 
-    /// Builds a request for a streamed reply. Mark credentials with
-    /// [`set_sensitive`](reqwest::header::HeaderValue::set_sensitive) to keep them out of errors.
+    /// Builds a request for a streamed reply. The values of its own headers are kept out of errors.
+    /// Mark credentials with [`set_sensitive`](reqwest::header::HeaderValue::set_sensitive) to keep
+    /// them out of `Debug` output too.
     ///
     /// # Errors
     /// [`ErrorKind::Config`] for options that the model refuses.
@@ -93,7 +99,8 @@ pub trait Provider: Send + Sync + 'static {
         Err(ErrorKind::Config(format!("the provider `{}` does not count tokens", self.name())))
     }
 
-    /// Adds to [`Turn::state`] what only the request can tell.
+    /// Takes note that `request` has had a reply, and adds to [`Turn::state`] what only the request
+    /// can tell. What holds for other conversations too is best learnt here, once it has worked.
     fn remember(&self, request: &Request<'_>, turn: &mut Turn) {
         let _ = (request, turn);
     }
@@ -106,6 +113,7 @@ pub trait Provider: Send + Sync + 'static {
     }
 
     /// Sends a request. Override it to sign requests, or to answer them without a network.
+    /// Credentials in the headers and query of what goes through `http` are kept out of errors.
     fn send<'a>(
         &'a self,
         http: &'a Http,
@@ -135,6 +143,11 @@ pub trait Decoder: Send {
     /// The body is an error, or is malformed.
     fn body(&mut self, body: &str, listener: &mut dyn FnMut(Delta<'_>)) -> Result<(), ApiError>;
 
+    /// The usage that the server has reported so far. It is what a reply that breaks off is charged.
+    fn usage(&self) -> Usage {
+        Usage::default()
+    }
+
     /// The reply, once the response has ended.
     ///
     /// # Errors
@@ -143,6 +156,9 @@ pub trait Decoder: Send {
 }
 
 /// A piece of a reply, as it arrives.
+///
+/// A call has the same id in its deltas and in its [`Block`]. If the loop has to replace that id,
+/// it does so in all of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Delta<'a> {

@@ -11,7 +11,7 @@ use super::state::{CONTAINER, CONTAINER_EXPIRY, FOUND, SUMMARY};
 use super::streak::{Piece, Streak};
 use super::{count, errors, hosted, usage};
 use crate::conversation::{ApiError, ApiErrorKind, Block, Stop, Turn, Usage};
-use crate::provider::{Decoder, Delta, State, Tally};
+use crate::provider::{Decoder, Delta, Labels, State, Tally};
 
 type Listener<'a> = &'a mut dyn FnMut(Delta<'_>);
 
@@ -25,6 +25,7 @@ pub(super) struct Reply {
     usage: Usage,
     compaction: Usage,
     tally: Tally,
+    labels: Labels,
     streak: Option<Streak>,
     complete: bool,
 }
@@ -124,17 +125,23 @@ impl Decoder for Reply {
         }
     }
 
-    fn finish(mut self: Box<Self>) -> Result<Turn, ApiError> {
+    fn usage(&self) -> Usage {
+        let mut usage = self.usage;
+        usage += self.compaction;
+        usage
+    }
+
+    fn finish(self: Box<Self>) -> Result<Turn, ApiError> {
         if !self.complete {
             return Err(ApiError::new(
                 ApiErrorKind::Connection,
                 "the stream ended before the reply was complete",
             ));
         }
+        let usage = self.usage();
         let blocks = self.blocks.into_values().map(OpenBlock::finish).collect::<Result<_, _>>();
-        self.usage += self.compaction;
         let stop = self.stop.unwrap_or_else(|| Stop::Other("no stop reason".into()));
-        let mut turn = Turn::new(blocks.map_err(malformed)?, stop, self.usage);
+        let mut turn = Turn::new(blocks.map_err(malformed)?, stop, usage);
         (turn.id, turn.state) = (self.id, self.state);
         Ok(turn)
     }
@@ -188,7 +195,8 @@ impl Reply {
                 let name = block
                     .string("toolset_name")
                     .map_or(name.clone(), |set| format!("{set}_{name}"));
-                let id = block.string("id").unwrap_or_default();
+                let id = self.labels.next(&block.string("id").unwrap_or_default());
+                block.fields.insert("id".into(), to_raw_value(&id).map_err(malformed)?);
                 listener(Delta::CallStarted { id: &id, name: &name });
                 block.call = Some((id, name));
                 // The history needs an object here, whatever the call came with.

@@ -11,7 +11,7 @@ use crate::conversation::{ApiError, Block, Stop, Turn, Usage};
 use crate::provider::openai::errors::{self, malformed};
 use crate::provider::openai::json::{self, Fields, Text};
 use crate::provider::openai::{Listener, usage};
-use crate::provider::{Decoder, Delta, Tally};
+use crate::provider::{Decoder, Delta, Labels, Tally};
 
 #[derive(Default)]
 pub(in crate::provider::openai) struct Reply {
@@ -23,15 +23,19 @@ pub(in crate::provider::openai) struct Reply {
     in_message: bool,
     refusal: Option<String>,
     has_cut_item: bool,
-    ending: Option<(Stop, Usage, Option<String>)>,
+    ending: Option<(Stop, Option<String>)>,
+    usage: Usage,
     streamed: Tally,
     kept: Tally,
+    labels: Labels,
 }
 
 struct OpenCall {
     index: Option<usize>,
     item_id: String,
     id: String,
+    /// What the listener knows it by.
+    label: String,
     arguments: String,
 }
 
@@ -137,8 +141,12 @@ impl Decoder for Reply {
         self.end(body, None, listener)
     }
 
+    fn usage(&self) -> Usage {
+        self.usage
+    }
+
     fn finish(mut self: Box<Self>) -> Result<Turn, ApiError> {
-        let (stop, usage, id) = self.ending.ok_or_else(errors::ended_early)?;
+        let (stop, id) = self.ending.ok_or_else(errors::ended_early)?;
         self.items.sort_by_key(|item| item.index);
         let original = Vec::from_iter(self.items.iter().map(|item| &*item.json)).join(",");
         let (mut blocks, mut gap) = (Vec::new(), "");
@@ -164,7 +172,8 @@ impl Decoder for Reply {
             Stop::Finished if blocks.iter().any(|block| block.as_call().is_some()) => Stop::ToolUse,
             stop => stop,
         };
-        Ok(Turn { id, original: Some(format!("[{original}]")), ..Turn::new(blocks, stop, usage) })
+        let turn = Turn::new(blocks, stop, self.usage);
+        Ok(Turn { id, original: Some(format!("[{original}]")), ..turn })
     }
 }
 
@@ -188,9 +197,10 @@ impl Reply {
                 [&item.id, &item.call_id, &item.name].map(|it| it.as_deref().unwrap_or_default());
             self.streamed.add_block()?;
             self.streamed.add_bytes(item_id.len() + id.len())?;
-            listener(Delta::CallStarted { id, name });
+            let label = self.labels.next(id);
+            listener(Delta::CallStarted { id: &label, name });
             let (item_id, id, arguments) = (item_id.into(), id.into(), String::new());
-            self.open.push(OpenCall { index: event.output_index, item_id, id, arguments });
+            self.open.push(OpenCall { index: event.output_index, item_id, id, label, arguments });
         }
         Ok(())
     }
@@ -215,7 +225,7 @@ impl Reply {
             && !fragment.is_empty()
         {
             self.open[at].arguments.push_str(fragment);
-            listener(Delta::CallArguments { id: &self.open[at].id, fragment });
+            listener(Delta::CallArguments { id: &self.open[at].label, fragment });
         }
         Ok(())
     }
@@ -262,13 +272,18 @@ impl Reply {
         let id = item.call_id.as_deref().unwrap_or_default();
         let name = item.name.as_deref().filter(|name| !name.is_empty());
         let name = name.ok_or_else(|| malformed("a call has no name"))?;
-        let streamed = match self.position(index, id) {
-            Some(at) => self.open.remove(at).arguments,
+        let (label, streamed) = match self.position(index, id) {
+            Some(at) => {
+                let open = self.open.remove(at);
+                (open.label, open.arguments)
+            }
             None => {
-                listener(Delta::CallStarted { id, name });
-                String::new()
+                let label = self.labels.next(id);
+                listener(Delta::CallStarted { id: &label, name });
+                (label, String::new())
             }
         };
+        let id = label.as_str();
         let whole = json::arguments(item.arguments)?;
         if streamed.is_empty() && !whole.is_empty() {
             listener(Delta::CallArguments { id, fragment: &whole });
@@ -288,6 +303,9 @@ impl Reply {
         listener: Listener<'_>,
     ) -> Result<(), ApiError> {
         let response: Response<'_> = json::parse(json)?;
+        if let Some(reported) = response.usage {
+            self.usage = usage::read(reported, ["input", "output"]);
+        }
         let status = response.status.as_deref().or(status);
         if response.error.is_some()
             || status == Some("failed")
@@ -302,9 +320,8 @@ impl Reply {
                 self.add(Some(index), item.get(), listener)?;
             }
         }
-        let usage = response.usage.map(|usage| usage::read(usage, ["input", "output"]));
         let stop = stop(status, response.incomplete_details["reason"].as_str());
-        self.ending = Some((stop, usage.unwrap_or_default(), response.id));
+        self.ending = Some((stop, response.id));
         Ok(())
     }
 }
