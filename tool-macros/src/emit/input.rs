@@ -125,9 +125,10 @@ fn restate(field: &mut Field, arg: &Arg, generics: &Generics) {
         field.attrs.push(parse_quote!(#[serde(default)]));
     }
     if is_flattened_option(field) {
-        let support = support();
-        field.attrs.push(parse_quote!(#[schemars(required, transform = (#support::all_or_none))]));
-        let (parser, ty) = (quote!(#support::none_if_absent).to_string(), &field.ty);
+        let (support, ty) = (support(), &field.ty);
+        let schema = quote!(#support::AllOrNone<#ty>).to_string();
+        field.attrs.push(parse_quote!(#[schemars(with = #schema)]));
+        let parser = quote!(#support::none_if_absent).to_string();
         // serde infers no bound for a field with its own parser.
         let parameters =
             generics.type_params().filter(|it| types::names(ty, &it.ident)).map(|it| &it.ident);
@@ -164,8 +165,9 @@ fn notes(field: &Field, has_default: bool) -> TokenStream {
 
 /// Goes by the type's spelling, because the attributes are chosen before any type is known.
 fn is_flattened_option(field: &Field) -> bool {
-    let has = |library, name| sets(&field.attrs, library, &[name]);
     let Type::Path(ty) = types::bare(&field.ty) else { return false };
     let is_option = ty.path.segments.last().is_some_and(|last| last.ident == "Option");
-    is_option && has("serde", "flatten") && !has("schemars", "required")
+    is_option
+        && sets(&field.attrs, "serde", &["flatten"])
+        && !sets(&field.attrs, "schemars", &["required", "with", "schema_with"])
 }

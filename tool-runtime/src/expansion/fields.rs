@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use schemars::transform::Transform;
 use serde::{Deserialize, Deserializer};
 
-use super::Literal;
+use super::{Depth, Described, Literal};
 use crate::schema::derive::note_field;
 
 #[diagnostic::on_unimplemented(
@@ -47,17 +47,29 @@ impl Transform for FieldNotes {
 
 /// The schema of a flattened `Option`. Given only some of its required fields, serde would read
 /// `None` and drop them without a word.
-pub fn all_or_none(schema: &mut schemars::Schema) {
-    if ["required", "oneOf", "anyOf"].iter().any(|keyword| schema.get(*keyword).is_some()) {
-        *schema = schemars::json_schema!({"anyOf": [schema, {}]});
+#[derive(JsonSchema)]
+#[schemars(inline, description = "", transform = or_none)]
+pub struct AllOrNone<T> {
+    #[serde(flatten)]
+    #[schemars(required)]
+    _all: T,
+}
+
+fn or_none(all: &mut schemars::Schema) {
+    if ["required", "oneOf", "anyOf"].iter().any(|keyword| all.get(*keyword).is_some()) {
+        *all = schemars::json_schema!({"anyOf": [all, {}]});
     }
+}
+
+impl<T: Described> Described for AllOrNone<T> {
+    type At<D: Depth> = T::At<D>;
 }
 
 /// The parser of a flattened `Option`. serde's own takes any error for `None`.
 pub fn none_if_absent<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
     fields: D,
 ) -> Result<Option<T>, D::Error> {
-    // With `all_or_none`, these arise only if none of its fields is there.
+    // With [`AllOrNone`], these arise only if none of its fields is there.
     const ABSENT: [&str; 3] = ["missing field", "no variant of enum", "data did not match any"];
     match T::deserialize(fields) {
         Err(error) if ABSENT.iter().any(|words| error.to_string().starts_with(words)) => Ok(None),

@@ -18,7 +18,7 @@ mod shape;
 mod standard_shapes;
 
 pub use context::{borrowed, cloned};
-pub use fields::{FieldNotes, all_or_none, field_type, none_if_absent};
+pub use fields::{AllOrNone, FieldNotes, field_type, none_if_absent};
 pub use kind::Kind;
 pub use literal::{Constant, Enumeration, FieldDefault, Literal};
 pub use parameters::{Parameters, description};
