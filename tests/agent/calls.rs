@@ -345,3 +345,20 @@ async fn media_that_would_make_every_request_too_large_is_left_out() {
     let left_out = bench.results().into_iter().map(|result| result.contains("no room"));
     assert_eq!(Vec::from_iter(left_out), [false, false, true]);
 }
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_timeout_holds_for_an_async_tool_that_blocks_its_thread() {
+    // The tool is let go only after the run has ended, so the run cannot have waited for it.
+    let (release, released) = std::sync::mpsc::channel::<()>();
+    let released = std::sync::Arc::new(std::sync::Mutex::new(released));
+    let blocks = tool_runtime::Tool::new("block", "Block.", json!({"type": "object"}), move |_| {
+        let released = released.clone();
+        async move { _ = released.lock().unwrap().recv() }
+    });
+    let tools = blocks.timeout(Duration::from_millis(50)).into();
+    let bench =
+        Bench::with("claude-sonnet-5-6", tools, [call("block", json!({})), say("Ok")]).await;
+    bench.agent.run("Go").await.unwrap();
+    drop(release);
+    assert!(bench.results()[0].starts_with("The call timed out after 50ms; outcome unknown"));
+}

@@ -2,11 +2,9 @@
 
 use std::process::Command;
 
-use futures_util::future::BoxFuture;
-use tool_runtime::provider::{Declaration, Decoder, Http, Provider, Request};
-use tool_runtime::schema::Schema;
+use tool_runtime::provider::{Http, Transport};
 use tool_runtime::testing::{ScriptedModel, Turn, say};
-use tool_runtime::{Agent, Anthropic, ApiError, ErrorKind, Toolset, json, tools};
+use tool_runtime::{Agent, Anthropic, ApiError, json, tools};
 
 use crate::strict::many;
 
@@ -102,52 +100,20 @@ async fn a_redirect_is_not_followed() {
 
 /// Calls on a token service, and adds its credentials as it sends.
 struct Signing {
-    inner: Anthropic,
     token_service: String,
 }
 
-impl Provider for Signing {
-    fn send<'a>(
-        &'a self,
-        http: &'a Http,
-        mut request: reqwest::Request,
-    ) -> BoxFuture<'a, Result<reqwest::Response, ApiError>> {
-        Box::pin(async move {
-            let service = self.token_service.parse().unwrap();
-            http.send(reqwest::Request::new(reqwest::Method::POST, service)).await?;
-            request.headers_mut().insert("authorization", "Bearer signed-token".parse().unwrap());
-            request.url_mut().set_query(Some("sig=signed-query"));
-            http.send(request).await
-        })
-    }
-
-    fn name(&self) -> &str {
-        "signing"
-    }
-
-    fn model(&self) -> &str {
-        self.inner.model()
-    }
-
-    fn declare(
+impl Transport for Signing {
+    async fn send(
         &self,
-        tools: &Toolset,
-        answer: Option<&Schema>,
-        retreats: u8,
-    ) -> Result<Declaration, ErrorKind> {
-        self.inner.declare(tools, answer, retreats)
-    }
-
-    fn encode(&self, request: &Request<'_>) -> Result<reqwest::Request, ErrorKind> {
-        self.inner.encode(request)
-    }
-
-    fn decoder(&self) -> Box<dyn Decoder> {
-        self.inner.decoder()
-    }
-
-    fn error(&self, status: u16, body: &str) -> ApiError {
-        self.inner.error(status, body)
+        http: &Http,
+        mut request: reqwest::Request,
+    ) -> Result<reqwest::Response, ApiError> {
+        let service = self.token_service.parse().unwrap();
+        http.send(reqwest::Request::new(reqwest::Method::POST, service)).await?;
+        request.headers_mut().insert("authorization", "Bearer signed-token".parse().unwrap());
+        request.url_mut().set_query(Some("sig=signed-query"));
+        http.send(request).await
     }
 }
 
@@ -157,7 +123,8 @@ async fn no_field_of_an_error_quotes_a_credential_wherever_it_was_added() {
     let body = json!({"error": {"type": echo, "message": echo}}).to_string();
     let model = ScriptedModel::start([Turn::raw(401, body).header("request-id", &echo)]).await;
     let inner = Anthropic::new("claude-sonnet-5-6", KEY).base_url(model.url());
-    let agent = Agent::new(Signing { inner, token_service: model.url().into() }, tools![]);
+    let agent =
+        Agent::new(inner.transport(Signing { token_service: model.url().into() }), tools![]);
     let error = agent.run("Go").header("x-tenant", "custom-value").await.unwrap_err();
     let ApiError { message, code, request_id, .. } = error.api().unwrap().clone();
     let hidden = ["[redacted]"; 4].join(" ");
@@ -173,7 +140,8 @@ async fn a_request_to_loopback_does_not_take_the_proxy_from_later_ones() {
         let address: std::net::SocketAddr = direct.url()["http://".len()..].parse().unwrap();
         let url = format!("http://model.test:{}", address.port());
         let inner = Anthropic::new("claude-sonnet-5-6", KEY).base_url(url);
-        let agent = Agent::new(Signing { inner, token_service: direct.url().into() }, tools![]);
+        let agent =
+            Agent::new(inner.transport(Signing { token_service: direct.url().into() }), tools![]);
         let agent = agent.configure_http(move |client| client.resolve("model.test", address));
         return println!("{}", agent.run("Go").await.unwrap());
     }

@@ -4,6 +4,7 @@ mod calls;
 mod credentials;
 #[path = "../runs/offline.rs"]
 mod offline;
+mod providers;
 mod requests;
 mod retries;
 #[path = "../runs/scripted.rs"]
@@ -77,7 +78,10 @@ impl Bench {
 
 /// An agent whose requests are answered in memory, for tests that pause time.
 fn in_memory(tools: Toolset, script: &Script) -> Agent {
-    Agent::new(scripted::scripted(Anthropic::new("claude-sonnet-5-6", "test-key"), script), tools)
+    Agent::new(
+        Anthropic::new("claude-sonnet-5-6", "test-key").transport(scripted::scripted(script)),
+        tools,
+    )
 }
 
 fn reloaded(conversation: &Conversation) -> Conversation {

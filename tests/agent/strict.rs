@@ -81,7 +81,7 @@ async fn when_the_server_finds_the_schemas_too_complex_new_conversations_remembe
 }
 
 #[tokio::test]
-async fn the_retreat_ends_when_nothing_is_strict() {
+async fn falling_back_ends_when_nothing_is_strict() {
     let turns = (0..9).map(|_| Turn::error(400, "The compiled grammar is too large"));
     let bench = Bench::with("claude-haiku-4-5", many(4, 1), turns).await;
     let error = bench.agent.run("Go").await.unwrap_err();

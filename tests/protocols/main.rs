@@ -16,6 +16,7 @@ macro_rules! on_every_protocol {
 }
 
 mod answers;
+mod arguments;
 mod calls;
 mod fallbacks;
 mod history;

@@ -35,7 +35,8 @@ async fn endless(
         let head = axum::http::Response::builder().status(status).header("content-type", kind);
         Box::pin(ready(Ok(head.body(body).unwrap().into())))
     };
-    let agent = Agent::new(Offline(Anthropic::new("claude-sonnet-5-6", "key"), answer), tools![]);
+    let agent =
+        Agent::new(Anthropic::new("claude-sonnet-5-6", "key").transport(Offline(answer)), tools![]);
     agent.run("Go").await.unwrap_err().api().unwrap().clone()
 }
 
@@ -169,9 +170,6 @@ fn a_deep_recursive_argument_does_not_take_exponential_time() {
         outcome_in_time(&tools, nested(leaf.clone(), 5)).unwrap();
         let error = outcome_in_time(&tools, nested(json!(true), 60)).unwrap_err();
         assert_eq!(error.kind(), ToolErrorKind::InvalidArguments);
-        match outcome_in_time(&tools, nested(leaf, 60)) {
-            Ok(()) => assert!(!name.ends_with("keys")),
-            Err(error) => assert_has(error.message(), "too deeply"),
-        }
+        outcome_in_time(&tools, nested(leaf, 60)).unwrap();
     }
 }

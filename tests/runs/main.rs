@@ -116,7 +116,7 @@ impl Bench {
 
     fn connect(script: &Script, tools: Toolset) -> Agent {
         let provider = Anthropic::new("claude-sonnet-5-6", "secret-test-key");
-        Agent::new(scripted::scripted(provider, script), tools)
+        Agent::new(provider.transport(scripted::scripted(script)), tools)
     }
 
     /// What the model was told about each call, in the latest request.

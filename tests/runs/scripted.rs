@@ -3,15 +3,15 @@
 use std::io;
 
 use futures_util::{StreamExt, stream};
-use tool_runtime::provider::Provider;
+use tool_runtime::provider::Transport;
 use tool_runtime::testing::{Script, Step};
 use tool_runtime::{ApiError, ApiErrorKind};
 
 use crate::offline::{Answer, Offline, body};
 
-pub(crate) fn scripted(provider: impl Provider, script: &Script) -> impl Provider {
+pub(crate) fn scripted(script: &Script) -> impl Transport {
     let script = script.clone();
-    Offline(provider, move |request| answer(&script, &request))
+    Offline(move |request| answer(&script, &request))
 }
 
 fn answer(script: &Script, request: &reqwest::Request) -> Answer {

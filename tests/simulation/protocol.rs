@@ -1,5 +1,6 @@
 //! The three wire protocols, answered in memory.
 
+use tool_runtime::provider::Provider;
 use tool_runtime::testing::Script;
 use tool_runtime::{Agent, Anthropic, OpenAi, Toolset};
 
@@ -25,13 +26,14 @@ impl Protocol {
     }
 
     pub(crate) fn agent(self, model: &str, script: &Script, tools: Toolset) -> Agent {
-        match self {
-            Self::Messages => Agent::new(scripted(Anthropic::new(model, "key"), script), tools),
-            Self::Responses => Agent::new(scripted(OpenAi::new(model, "key"), script), tools),
-            Self::Chat => {
-                let provider = OpenAi::compatible("http://localhost/v1", model).unwrap();
-                Agent::new(scripted(provider, script), tools)
-            }
-        }
+        let transport = scripted(script);
+        let provider: Box<dyn Provider> = match self {
+            Self::Messages => Box::new(Anthropic::new(model, "key").transport(transport)),
+            Self::Responses => Box::new(OpenAi::new(model, "key").transport(transport)),
+            Self::Chat => Box::new(
+                OpenAi::compatible("http://localhost/v1", model).unwrap().transport(transport),
+            ),
+        };
+        Agent::new(provider, tools)
     }
 }

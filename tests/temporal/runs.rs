@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde_json::Value;
+use tool_runtime::call::History;
 use tool_runtime::temporal::Error;
 use tool_runtime::testing::{Request, Script, Turn, call, say, think};
 use tool_runtime::{
@@ -29,7 +30,11 @@ impl Hook for Rules {
         outcome: Result<Output, ToolError>,
     ) -> Result<Output, ToolError> {
         outcome.map(|output| {
-            output.with(format!("{} after {}", call.arguments(), call.earlier_calls()))
+            output.with(format!(
+                "{} after {}",
+                call.arguments(),
+                call.context::<History>().unwrap().earlier_calls()
+            ))
         })
     }
 }
@@ -107,7 +112,7 @@ async fn whoami(
     #[context] machine: &Machine,
     #[context] call: &Call,
 ) -> Value {
-    json!([user.0, machine.0, call.conversation_id(), call.turn_key().is_some()])
+    json!([user.0, machine.0, call.conversation_id(), call.context::<History>().is_ok()])
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]

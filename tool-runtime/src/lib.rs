@@ -68,6 +68,23 @@ pub mod testing;
 mod tool;
 
 #[cfg(feature = "agent")]
+pub mod machine {
+    //! The agent loop as a state machine, for writing another driver than the agent's own.
+
+    pub use crate::agent::Runner;
+    pub use crate::conversation::StoredResult;
+    pub use crate::conversation::machine::{
+        Archive, Declared, Effect, Input, Job, Machine, Review, Segment, Settings, Strictness,
+    };
+}
+
+pub mod call {
+    //! What a direct call, or a tool that keeps state, has to name.
+
+    pub use crate::tool::{Arguments, Dispatch, History};
+}
+
+#[cfg(feature = "agent")]
 pub use {
     agent::{
         Agent, Answer, Citation, ClaimStore, Event, Events, Hook, Outcome, PartialArguments, Reply,
@@ -86,8 +103,8 @@ pub use provider::openai::OpenAi;
 pub use serde_json::{Value, json};
 pub use tokio_util::sync::CancellationToken;
 pub use tool::{
-    Arguments, Call, Content, Context, DefinitionError, Dispatch, Document, Effects, Image,
-    IntoOutput, Json, MediaError, Native, Output, Progress, SearchResult, Source, Tool, ToolError,
-    ToolErrorKind, Toolset,
+    Call, Content, Context, DefinitionError, Document, Effects, Image, IntoOutput, Json,
+    MediaError, Native, Output, Progress, SearchResult, Source, Tool, ToolError, ToolErrorKind,
+    Toolset,
 };
 pub use tool_runtime_macros::{input, tool, tools, toolset};

@@ -8,7 +8,7 @@ use std::future::ready;
 
 use offline::{Answer, Offline};
 use tokio::runtime::{Builder, Runtime};
-use tool_runtime::provider::{Provider, reqwest};
+use tool_runtime::provider::{Provider, Transport, reqwest};
 use tool_runtime::{Agent, Conversation, Decision, Run, Tool, Toolset, json};
 
 thread_local! {
@@ -21,10 +21,14 @@ pub fn block_on<F: IntoFuture>(future: F) -> F::Output {
     RUNTIME.with(|runtime| runtime.block_on(future.into_future()))
 }
 
+pub fn transport() -> impl Transport {
+    Offline(answer)
+}
+
 pub fn agent(provider: impl Provider) -> Agent {
     let tool = |name| Tool::new(name, "Do it.", json!({"type": "object"}), |_| async { "done" });
     let tools = Toolset::from_iter([tool("read").read_only(), tool("refund").confirm()]);
-    let agent = Agent::new(Offline(provider, answer), tools).max_retries(0).max_turns(2);
+    let agent = Agent::new(provider, tools).max_retries(0).max_turns(2);
     agent.start_calls_early().approver(|_| ready(Decision::Approve)).claims(Unclaimed)
 }
 

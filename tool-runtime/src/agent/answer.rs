@@ -7,7 +7,8 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 use super::Reply;
-use crate::conversation::{Conversation, Error, ErrorKind, Finish, Message, Part};
+use crate::conversation::machine::{Finish, Machine};
+use crate::conversation::{Error, ErrorKind, Message, Part};
 use crate::schema::derive::{self, Parser};
 use crate::schema::{Data, Problem, Schema};
 
@@ -55,6 +56,10 @@ impl Format {
         Self { schema: Schema::derived(generate, &[parser]), wrapped, parse }
     }
 
+    pub(super) fn verify(&self) -> Result<(), Problem> {
+        self.schema.verify()
+    }
+
     /// For a provider that cannot enforce the schema.
     pub(super) fn instruction(&self) -> String {
         format!(
@@ -64,17 +69,15 @@ impl Format {
     }
 
     /// The answer as a value that parses, or what is wrong with it.
-    pub(super) fn read(
-        &self,
-        finish: &Finish,
-        conversation: &Conversation,
-    ) -> Result<Value, String> {
-        match finish {
-            Finish::Tool(text) if self.wrapped => self.check(&format!(r#"{{"value":{text}}}"#)),
-            Finish::Tool(text) => self.check(text),
-            Finish::Model => {
+    pub(super) fn read(&self, machine: &Machine) -> Result<Value, String> {
+        match &machine.ending {
+            Some(Ok(Finish::Tool(text))) if self.wrapped => {
+                self.check(&format!(r#"{{"value":{text}}}"#))
+            }
+            Some(Ok(Finish::Tool(text))) => self.check(text),
+            _ => {
                 let parts: Vec<_> =
-                    conversation.last_reply().iter().flat_map(Message::parts).collect();
+                    machine.conversation().last_reply().iter().flat_map(Message::parts).collect();
                 let texts = parts.iter().rev().map(|part| match part {
                     Part::Content(content) => content.as_text(),
                     _ => None,
@@ -108,20 +111,19 @@ fn unfenced(text: &str) -> &str {
     fenced.map_or(text, |inner| inner.trim_start_matches("json"))
 }
 
-/// Gives a checked answer its type.
-pub(super) fn conclude<T: DeserializeOwned>(
-    reply: Reply,
-    value: Value,
-) -> Result<Answer<T>, Error> {
-    match parse(value) {
-        Ok(value) => Ok(Answer { value, reply }),
-        Err(why) => {
-            let usage = reply.usage();
-            Err(Error::new(ErrorKind::InvalidAnswer(why), reply.into_conversation(), usage))
+impl Machine {
+    /// Like [`take_reply`](Self::take_reply), for a run that was asked for a `T`.
+    ///
+    /// # Errors
+    /// The run ended without such an answer.
+    pub fn take_answer<T: DeserializeOwned>(&mut self) -> Result<Answer<T>, Error> {
+        let reply = self.take_reply()?;
+        match serde_path_to_error::deserialize(self.answer.take()) {
+            Ok(value) => Ok(Answer { value, reply }),
+            Err(why) => {
+                let (why, usage) = (ErrorKind::InvalidAnswer(why.to_string()), reply.usage());
+                Err(Error::new(why, reply.into_conversation(), usage))
+            }
         }
     }
-}
-
-fn parse<T: DeserializeOwned>(value: Value) -> Result<T, String> {
-    serde_path_to_error::deserialize(value).map_err(|error| error.to_string())
 }

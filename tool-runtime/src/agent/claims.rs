@@ -40,6 +40,12 @@ pub(super) static IN_MEMORY: LazyLock<MemoryClaims> =
 /// look claimed that is not, but never the reverse.
 pub(super) struct MemoryClaims(Mutex<Keys>);
 
+impl ClaimStore for MemoryClaims {
+    async fn claim(&self, key: &str) -> Result<bool, BoxError> {
+        Ok(Self::claim(self, key))
+    }
+}
+
 struct Keys {
     /// Whether each key is claimed, by its hash. When `newer` is full it takes the place of `older`.
     newer: HashMap<u64, bool>,
@@ -64,7 +70,7 @@ impl MemoryClaims {
     }
 
     /// Records `key`, and says whether this is certainly the first time.
-    pub(super) fn claim(&self, key: &str) -> bool {
+    fn claim(&self, key: &str) -> bool {
         let (mut keys, key) = (lock(&self.0), hash(key));
         let is_taken = keys.is_claimed(key).unwrap_or_else(|| keys.forgotten.may_contain(key));
         if !is_taken {

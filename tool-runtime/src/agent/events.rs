@@ -75,7 +75,7 @@ pub enum Event<T = Reply> {
         /// The result.
         result: Result<HostedOutput, HostedError>,
     },
-    /// A reply has ended, and used this much.
+    /// A reply has ended or broken off, and used this much.
     Usage(Usage),
     /// The model is asked again. Discard what has been shown of its current reply.
     Retry {

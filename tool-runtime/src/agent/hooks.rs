@@ -3,9 +3,7 @@
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 
-use crate::tool::{Call, Context, Output, Tool, ToolError};
-
-type Outcome = Result<Output, ToolError>;
+use crate::tool::{Call, CallResult, Context, Output, Tool, ToolError};
 
 /// Watches, changes or refuses calls and results, and limits the tools of a run.
 ///
@@ -66,7 +64,7 @@ pub enum Verdict {
 pub(super) trait DynHook: Send + Sync {
     fn offers(&self, tool: &Tool, context: &Context) -> bool;
     fn before<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Verdict>;
-    fn after<'a>(&'a self, call: &'a Call, outcome: Outcome) -> BoxFuture<'a, Outcome>;
+    fn after<'a>(&'a self, call: &'a Call, outcome: CallResult) -> BoxFuture<'a, CallResult>;
 }
 
 impl<H: Hook> DynHook for H {
@@ -78,7 +76,7 @@ impl<H: Hook> DynHook for H {
         Box::pin(Hook::before(self, call))
     }
 
-    fn after<'a>(&'a self, call: &'a Call, outcome: Outcome) -> BoxFuture<'a, Outcome> {
+    fn after<'a>(&'a self, call: &'a Call, outcome: CallResult) -> BoxFuture<'a, CallResult> {
         Box::pin(Hook::after(self, call, outcome))
     }
 }

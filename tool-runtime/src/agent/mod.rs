@@ -10,6 +10,8 @@ mod options;
 mod partial;
 mod reply;
 mod run;
+mod runner;
+mod setters;
 mod subagent;
 mod trace;
 
@@ -19,8 +21,6 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub use answer::Answer;
 pub use claims::ClaimStore;
-#[cfg(feature = "temporal")]
-pub(crate) use driver::remote;
 pub use events::{Event, Events};
 pub use handle::RunHandle;
 pub use hooks::{Hook, Verdict};
@@ -28,10 +28,12 @@ use options::Options;
 pub use partial::PartialArguments;
 pub use reply::{Citation, Reply};
 pub use run::{Outcome, Run};
+pub use runner::Runner;
 
-use crate::conversation::{Conversation, Declaration, ErrorKind, Prompt};
-use crate::provider::Provider;
-use crate::tool::Toolset;
+use crate::conversation::machine::Strictness;
+use crate::conversation::{Conversation, ErrorKind, Prompt};
+use crate::provider::{Declaration, Provider};
+use crate::tool::{DefinitionError, Toolset};
 
 type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
@@ -58,12 +60,16 @@ pub struct Agent {
 struct Core {
     provider: Arc<dyn Provider>,
     tools: Toolset,
-    verified: OnceLock<Result<(), ErrorKind>>,
-    /// How many retreats from strict schemas it took until the server accepted these tools.
-    retreats: AtomicU8,
-    /// All of the tools, as last declared, and after how many retreats.
-    declared: Mutex<Option<(u8, Arc<Declaration>)>>,
+    verified: OnceLock<Result<(), DefinitionError>>,
+    /// How many fallbacks from strict schemas it took until the server accepted these tools.
+    fallbacks: AtomicU8,
+    /// All of the tools, written once for all conversations.
+    declarations: Declarations,
 }
+
+/// Remembers the latest declaration of one toolset.
+#[derive(Default)]
+struct Declarations(Mutex<Option<(Strictness, Arc<Declaration>)>>);
 
 impl Agent {
     /// An agent that asks `provider` and may call `tools`.
@@ -98,29 +104,32 @@ impl Agent {
     fn options_mut(&mut self) -> &mut Options {
         Arc::make_mut(&mut self.options)
     }
-
-    options::setters!();
 }
 
 impl Core {
     fn new(provider: Arc<dyn Provider>, tools: Toolset) -> Arc<Self> {
-        let (verified, retreats, declared) = Default::default();
-        Arc::new(Self { provider, tools, verified, retreats, declared })
+        let (verified, fallbacks, declarations) = Default::default();
+        Arc::new(Self { provider, tools, verified, fallbacks, declarations })
     }
 
-    fn verify(&self) -> Result<(), ErrorKind> {
-        self.verified.get_or_init(|| Ok(self.tools.verify()?)).clone()
+    fn verify(&self) -> Result<(), DefinitionError> {
+        self.verified.get_or_init(|| self.tools.verify()).clone()
     }
+}
 
-    /// All of the tools, written once for all conversations.
-    fn declaration(&self, retreats: u8) -> Result<Arc<Declaration>, ErrorKind> {
-        let mut declared = lock(&self.declared);
-        if let Some((_, declaration)) = declared.as_ref().filter(|(after, _)| *after == retreats) {
+impl Declarations {
+    fn get(
+        &self,
+        strictness: Strictness,
+        declare: impl FnOnce() -> Result<Declaration, ErrorKind>,
+    ) -> Result<Arc<Declaration>, ErrorKind> {
+        let mut latest = lock(&self.0);
+        if let Some((_, declaration)) = latest.as_ref().filter(|(known, _)| *known == strictness) {
             return Ok(Arc::clone(declaration));
         }
-        let declaration = Arc::new(self.provider.declare(&self.tools, None, retreats)?);
+        let declaration = Arc::new(declare()?);
         trace::not_strict(&declaration);
-        Ok(Arc::clone(&declared.insert((retreats, declaration)).1))
+        Ok(Arc::clone(&latest.insert((strictness, declaration)).1))
     }
 }
 

@@ -53,7 +53,7 @@ impl Agent {
                 let mut run = agent
                     .run(call.argument::<&str>("task")?)
                     .cancel_on(call.cancellation().clone());
-                run.driver.ledger =
+                run.plan.ledger =
                     Arc::new(Ledger { caller: call.context().cloned().ok(), ..Ledger::default() });
                 run.await.map(|reply| reply.to_string()).map_err(|error| agent.failure(&error))
             }

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 use tracing::field::Empty;
 use tracing::{Span, info_span};
 
-use crate::conversation::{Block, Declaration, ErrorKind, Part, Role, Stop, Turn, Usage};
-use crate::provider::{Provider, Request};
+use crate::conversation::{Block, ErrorKind, Part, Role, Stop, Turn, Usage};
+use crate::provider::{Declaration, Provider, Request};
 use crate::tool::{Call, Content, Output, ToolError};
 
 macro_rules! model_span {

@@ -34,11 +34,12 @@ pub struct Sent {
 
 impl ModelReport {
     pub(super) fn new(tools: &Toolset, provider: &dyn Provider) -> Result<Self, ErrorKind> {
+        let declaration = provider.declare(tools, None, 0)?;
         let (dialect, budget) =
-            provider.strict_budget().unwrap_or((Dialect::Anthropic, StrictBudget::UNLIMITED));
+            declaration.abilities.strict.unwrap_or((Dialect::Anthropic, StrictBudget::UNLIMITED));
         let mut spent = StrictBudget { tools: 0, optional: 0, unions: 0 };
         let mut sent = Vec::new();
-        for definition in provider.declare(tools, None, 0)?.tools {
+        for definition in declaration.tools {
             let tool = tools.get(&definition.name);
             let strict = tool.filter(|_| definition.strict);
             if let Some(schema) = strict.and_then(|tool| tool.schema().strict(dialect).ok()) {

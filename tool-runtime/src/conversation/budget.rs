@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Prices, ToolCall, Usage};
+use super::{Prices, ToolCall, Usage, sorted};
 use crate::tool::CallLimits;
 
 /// The limit that stopped a run. Each run has its own budget, so resuming goes on from there.
@@ -54,6 +54,13 @@ pub(crate) struct Budget {
     pub(crate) parallel_calls: usize,
     /// The most text in a result that the app gives in place of a tool.
     pub(crate) result_bytes: usize,
+}
+
+impl Budget {
+    /// `None` if the run has no prices.
+    pub(super) fn cost_of(&self, usage: Usage) -> Option<f64> {
+        self.cost.map(|(_, prices)| usage.cost(&prices))
+    }
 }
 
 impl Default for Budget {
@@ -119,6 +126,5 @@ impl Spent {
 }
 
 fn signature(call: &ToolCall) -> String {
-    let (name, arguments) = call.signature();
-    format!("{name} {arguments}")
+    format!("{} {}", call.name, sorted(&call.arguments))
 }

@@ -29,15 +29,13 @@ pub struct ToolCall {
     pub key: String,
 }
 
-impl ToolCall {
-    /// The same for two calls that ask for the same thing, however they are spelt.
-    pub(super) fn signature(&self) -> (String, String) {
-        let parsed = serde_json::from_str(&self.arguments).map(|mut arguments: Value| {
-            arguments.sort_all_objects();
-            arguments.to_string()
-        });
-        (self.name.clone(), parsed.unwrap_or_else(|_| self.arguments.clone()))
-    }
+/// Arguments as text that does not depend on their spacing or the order of their keys.
+pub(crate) fn sorted(arguments: &str) -> String {
+    let parsed = serde_json::from_str(arguments).map(|mut arguments: Value| {
+        arguments.sort_all_objects();
+        arguments.to_string()
+    });
+    parsed.unwrap_or_else(|_| arguments.to_owned())
 }
 
 impl fmt::Display for ToolCall {
@@ -48,7 +46,8 @@ impl fmt::Display for ToolCall {
 }
 
 /// What to do with a call that waits for approval.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Decision {
     /// Run it with the arguments that were shown.
@@ -59,7 +58,7 @@ pub enum Decision {
     Deny(String),
     /// Do not run it; this is its result, from a person or another system. Like a tool's own, it
     /// is cut to the run's `max_result_bytes` and can end the run.
-    Answer(Result<Output, ToolError>),
+    Answer(#[serde(with = "super::outcome")] Result<Output, ToolError>),
 }
 
 /// A decision for a call that does not wait for one, or that now has other arguments.
@@ -78,7 +77,7 @@ pub(super) struct OpenCall {
     /// Code on the provider's servers made the call, and takes only text.
     #[serde(default)]
     pub(super) from_code: bool,
-    /// What hooks made of the arguments.
+    /// The canonical arguments after the hooks, if they differ from those that were proposed.
     pub(super) rewritten: Option<String>,
     /// It has waited for approval, so it needs one even if the rules have changed since.
     pub(super) needs_approval: bool,
@@ -110,12 +109,12 @@ pub(super) enum Stage {
     },
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Schedule {
-    pub(super) read_only: bool,
-    pub(super) repeatable: bool,
-    pub(super) overlaps: bool,
+pub(crate) struct Schedule {
+    pub(crate) read_only: bool,
+    pub(crate) repeatable: bool,
+    pub(crate) overlaps: bool,
 }
 
 impl OpenCall {
@@ -184,9 +183,23 @@ impl OpenCall {
         self.stage = Stage::Decided { result, by_app: false };
     }
 
+    /// With the arguments that it would run with.
+    pub(super) fn reviewed(&self) -> ToolCall {
+        let ToolCall { id, name, key, .. } = &self.call;
+        ToolCall {
+            id: id.clone(),
+            name: name.clone(),
+            arguments: self.arguments().into(),
+            key: key.clone(),
+        }
+    }
+
+    pub(super) fn is_read_only(&self) -> bool {
+        matches!(self.stage, Stage::Ready(it) | Stage::Started(it) if it.read_only)
+    }
+
     fn pending(&self) -> Option<ToolCall> {
-        let shown = || ToolCall { arguments: self.arguments().to_owned(), ..self.call.clone() };
-        matches!(self.stage, Stage::AwaitingApproval(_)).then(shown)
+        matches!(self.stage, Stage::AwaitingApproval(_)).then(|| self.reviewed())
     }
 
     fn decide(&mut self, decision: Decision) {
@@ -217,7 +230,7 @@ impl OpenCall {
     }
 }
 
-pub(super) fn not_run(why: &str) -> ToolError {
+pub(crate) fn not_run(why: &str) -> ToolError {
     ToolError::of(ToolErrorKind::Refused, format!("Not run: {why}"))
 }
 

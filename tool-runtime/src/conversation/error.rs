@@ -1,6 +1,7 @@
 //! Every way in which a run ends without an answer.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -15,7 +16,26 @@ struct Inner {
     kind: ErrorKind,
     conversation: Conversation,
     usage: Usage,
+    cause: Cause,
 }
+
+/// The error behind one of ours. It takes no part in comparing, and is not stored.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Cause(pub(crate) Option<Arc<dyn std::error::Error + Send + Sync>>);
+
+impl Cause {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.as_deref().map(|cause| cause as _)
+    }
+}
+
+impl PartialEq for Cause {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Cause {}
 
 /// Why a run ended without an answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
@@ -87,7 +107,26 @@ pub enum ErrorKind {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, conversation: Conversation, usage: Usage) -> Self {
-        Self(Box::new(Inner { kind, conversation, usage }))
+        Self(Box::new(Inner { kind, conversation, usage, cause: Cause::default() }))
+    }
+
+    /// An error of this kind outside any run, whose `source()` is `cause`.
+    pub(crate) fn caused(
+        kind: fn(String) -> ErrorKind,
+        cause: impl Into<Box<dyn std::error::Error + Send + Sync>>,
+    ) -> Self {
+        let cause = cause.into();
+        let mut error = Self::from(kind(cause.to_string()));
+        error.0.cause = Cause(Some(cause.into()));
+        error
+    }
+
+    /// Takes over the cause of `earlier`, if that is the error that ended the run.
+    pub(crate) fn with_cause_of(mut self, earlier: Option<Self>) -> Self {
+        if let Some(earlier) = earlier.filter(|earlier| earlier.kind() == self.kind()) {
+            self.0.cause = earlier.0.cause;
+        }
+        self
     }
 
     /// Why the run ended.
@@ -133,11 +172,21 @@ impl From<DefinitionError> for ErrorKind {
 
 impl From<MediaError> for Error {
     fn from(error: MediaError) -> Self {
-        ErrorKind::Config(error.to_string()).into()
+        Self::caused(ErrorKind::Config, error)
     }
 }
 
-impl std::error::Error for Error {}
+impl From<DefinitionError> for Error {
+    fn from(error: DefinitionError) -> Self {
+        Self::caused(ErrorKind::Config, error)
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.api().map_or(&self.0.cause, |error| &error.cause).source()
+    }
+}
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -173,6 +222,8 @@ pub struct ApiError {
     /// An invalid request whose message points at a strict schema.
     #[serde(default)]
     pub(crate) blames_schema: bool,
+    #[serde(skip)]
+    pub(crate) cause: Cause,
 }
 
 /// What went wrong with a request.
@@ -232,9 +283,19 @@ impl ApiError {
         use ApiErrorKind::{Connection, Malformed, Overloaded, RateLimit, Server, Timeout};
         let retryable =
             matches!(kind, RateLimit | Overloaded | Server | Timeout | Connection | Malformed);
-        let (status, code, request_id, retry_after, blames_schema) = Default::default();
+        let (status, code, request_id, retry_after, blames_schema, cause) = Default::default();
         let message = message.into();
-        Self { kind, message, status, code, request_id, retry_after, retryable, blames_schema }
+        Self {
+            kind,
+            message,
+            status,
+            code,
+            request_id,
+            retry_after,
+            retryable,
+            blames_schema,
+            cause,
+        }
     }
 
     /// Whether the request may succeed with fewer strict schemas.
@@ -261,7 +322,11 @@ impl ApiErrorKind {
     }
 }
 
-impl std::error::Error for ApiError {}
+impl std::error::Error for ApiError {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.cause.source()
+    }
+}
 
 impl fmt::Display for ApiError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

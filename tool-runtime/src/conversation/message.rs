@@ -342,8 +342,8 @@ impl Prompt {
         self
     }
 
-    /// `None` if it says nothing.
-    pub(crate) fn into_message(self) -> Option<Message> {
+    /// The user message that says this. `None` if it says nothing.
+    pub fn into_message(self) -> Option<Message> {
         let blocks: Vec<_> = self.pieces.iter().map(to_json).collect();
         let message = Message::new(Role::User, blocks.iter().map(String::as_str), None);
         (!blocks.is_empty()).then(|| message.with_breakpoints(Vec::from_iter(self.breakpoints)))

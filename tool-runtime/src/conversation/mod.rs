@@ -4,7 +4,7 @@ mod budget;
 mod calls;
 mod citable;
 mod error;
-mod machine;
+pub(crate) mod machine;
 mod media;
 mod message;
 mod outcome;
@@ -26,16 +26,13 @@ pub(crate) use budget::Budget;
 pub use budget::Limit;
 use calls::OpenCall;
 pub use calls::{Decision, NotPending, ToolCall};
+pub(crate) use calls::{Schedule, not_run, sorted};
+pub(crate) use error::Cause;
 pub use error::{ApiError, ApiErrorKind, Error, ErrorKind};
-pub(crate) use machine::{Admission, Finish, Machine, Step};
-#[cfg(feature = "temporal")]
-pub(crate) use machine::{Chapter, Past};
 pub use message::{Message, Part, Prompt, Role};
-#[cfg(feature = "temporal")]
-pub(crate) use outcome::{Failure, StoredOutcome};
+pub use outcome::StoredResult;
 pub(crate) use prefix::Amendment;
 use prefix::Pinned;
-pub use prefix::{Declaration, Definition};
 use results::Finished;
 pub use turn::{Block, Stop, Turn};
 pub use usage::{Prices, Usage};
@@ -121,18 +118,6 @@ impl Conversation {
     /// The names of the tools of which it has started a call.
     pub(crate) fn started_tools(&self) -> impl Iterator<Item = &str> {
         self.0.started.keys().map(String::as_str)
-    }
-
-    pub(crate) fn shared_id(&self) -> Arc<str> {
-        Arc::clone(&self.0.id)
-    }
-
-    pub(crate) fn provider_state(&self) -> &BTreeMap<String, Value> {
-        &self.0.provider_state
-    }
-
-    pub(crate) fn set_provider_state(&mut self, state: BTreeMap<String, Value>) {
-        self.0.provider_state = state;
     }
 
     /// The assistant messages that the history ends with: one, or more if the provider paused.

@@ -2,15 +2,21 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
-use crate::tool::{Content, Output, ToolError, ToolErrorKind};
+use crate::tool::{CallResult, Content, Output, ToolError, ToolErrorKind};
 
-/// A `Result<Output, ToolError>` for serde. It is part of the format of saved conversations.
+/// A call's `Result<Output, ToolError>` for serde. Of an error's kind, it keeps only whether the
+/// outcome is unknown.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct StoredResult(Stored);
+
+/// It is part of the format of saved conversations.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub(crate) enum StoredOutcome {
+enum Stored {
     Output {
         pieces: Vec<Piece>,
         ends_run: bool,
@@ -23,7 +29,7 @@ pub(crate) enum StoredOutcome {
 /// A raw block is kept apart, or it would be read as the kind that it names and lose fields.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Piece {
+enum Piece {
     Known(Content),
     Block(Value),
 }
@@ -78,27 +84,31 @@ impl Failure {
     }
 }
 
-impl From<Result<Output, ToolError>> for StoredOutcome {
+impl From<Result<Output, ToolError>> for StoredResult {
     fn from(outcome: Result<Output, ToolError>) -> Self {
         let piece = |content: &Content| match content.clone() {
             Content::Block(block) => Piece::Block(block),
             known => Piece::Known(known),
         };
-        match outcome {
-            Ok(output) => Self::Output {
+        Self(match outcome {
+            Ok(output) => Stored::Output {
                 pieces: output.content().iter().map(piece).collect(),
                 ends_run: output.ends_run(),
                 app_data: output.app_data().map(Value::to_string),
             },
-            Err(error) => Self::Failure(error.into()),
-        }
+            Err(error) => Stored::Failure(error.into()),
+        })
     }
 }
 
-impl StoredOutcome {
-    pub(crate) fn into_result(self) -> Result<Output, ToolError> {
-        match self {
-            Self::Output { pieces, ends_run, app_data } => {
+impl StoredResult {
+    /// The result that it was made from.
+    ///
+    /// # Errors
+    /// The call failed.
+    pub fn into_result(self) -> Result<Output, ToolError> {
+        match self.0 {
+            Stored::Output { pieces, ends_run, app_data } => {
                 let output = Output::from_iter(pieces.into_iter().map(|piece| match piece {
                     Piece::Known(content) => content,
                     Piece::Block(block) => Content::Block(block),
@@ -106,12 +116,12 @@ impl StoredOutcome {
                 let output = with_app_data(output, app_data.as_deref());
                 Ok(if ends_run { output.end_run() } else { output })
             }
-            Self::Failure(failure) => Err(failure.into_error()),
+            Stored::Failure(failure) => Err(failure.into_error()),
         }
     }
 
     pub(super) fn ends_run(&self) -> bool {
-        let (Self::Output { ends_run, .. } | Self::Failure(Failure { ends_run, .. })) = self;
+        let (Stored::Output { ends_run, .. } | Stored::Failure(Failure { ends_run, .. })) = &self.0;
         *ends_run
     }
 }
@@ -122,4 +132,18 @@ pub(super) fn with_app_data(output: Output, json: Option<&str>) -> Output {
         Some(Ok(data)) => output.for_app(data),
         _ => output,
     }
+}
+
+impl std::fmt::Debug for StoredResult {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("StoredResult").finish_non_exhaustive()
+    }
+}
+
+pub(super) fn serialize<S: Serializer>(result: &CallResult, out: S) -> Result<S::Ok, S::Error> {
+    StoredResult::from(result.clone()).serialize(out)
+}
+
+pub(super) fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<CallResult, D::Error> {
+    StoredResult::deserialize(input).map(StoredResult::into_result)
 }

@@ -3,63 +3,14 @@
 //! Caches and thinking signatures hold only while these stay the same byte for byte, so each
 //! conversation pins them, and changes them in the gentlest way that the provider has.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::hash::Hasher;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Conversation, Message, Part, Role};
-use crate::tool::Content;
-
-/// A toolset as one model is sent it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Declaration {
-    /// The API's name.
-    pub api: String,
-    /// The model's id.
-    pub model: String,
-    /// The entries of the request's list of tools.
-    pub tools: Vec<Definition>,
-    /// The beta features that they need.
-    pub betas: BTreeSet<String>,
-}
-
-/// One entry of a request's list of tools.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Definition {
-    /// The tool's name.
-    pub name: String,
-    /// The entry as JSON text.
-    pub json: String,
-    /// Whether it goes out strict.
-    pub strict: bool,
-    /// Why it does not, if it was meant to.
-    #[serde(skip)]
-    pub not_strict_because: Option<String>,
-    /// Tells a changed tool from one that only won or lost its place in the strict budget.
-    fingerprint: String,
-}
-
-impl Definition {
-    /// An entry without the strict flag.
-    pub fn new(name: &str, json: String) -> Self {
-        let mut hasher = fnv::FnvHasher::default();
-        hasher.write(json.as_bytes());
-        let fingerprint = format!("{:016x}", hasher.finish());
-        Self { name: name.into(), json, strict: false, not_strict_because: None, fingerprint }
-    }
-
-    /// The same tool with the strict flag, written as `json`.
-    #[must_use]
-    pub(crate) fn into_strict(self, json: String) -> Self {
-        Self { json, strict: true, ..self }
-    }
-}
+use crate::provider::Declaration;
+use crate::tool::{Content, Toolset};
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -100,12 +51,10 @@ impl Pinned {
         }
         current
     }
+}
 
-    /// A provider's toolset is one entry without a name, so no message can refer to it.
-    fn can_remove(&self, name: &str) -> bool {
-        let entry = self.declaration.tools.iter().find(|tool| tool.name == name);
-        entry.is_none_or(|entry| entry.json.contains(&format!(r#""name":"{name}""#)))
-    }
+fn is_same(one: &Arc<Declaration>, other: &Arc<Declaration>) -> bool {
+    Arc::ptr_eq(one, other) || (&one.tools, &one.betas) == (&other.tools, &other.betas)
 }
 
 fn fingerprints(declaration: &Declaration) -> BTreeMap<&str, &str> {
@@ -115,20 +64,20 @@ fn fingerprints(declaration: &Declaration) -> BTreeMap<&str, &str> {
 impl Conversation {
     /// Brings the pinned prefix in line with what the agent has now.
     ///
-    /// An equivalent prefix stays. Added and removed tools become a message, if `announce` can
-    /// write its blocks. Anything else is pinned anew.
+    /// An equivalent prefix stays. Added and removed tools become a message, if the provider
+    /// can write one. Anything else is pinned anew.
     pub(super) fn reconcile(
         &mut self,
         fresh: &Arc<Declaration>,
         system: Option<&Arc<str>>,
-        announce: impl FnOnce(&[&str], &[&str]) -> Option<Vec<String>>,
+        tools: &Toolset,
     ) -> Option<Amendment> {
         let comparable = self.0.pinned.as_mut().filter(|pinned| {
             let known = &pinned.declaration;
             (&known.api, &known.model, pinned.system.as_ref()) == (&fresh.api, &fresh.model, system)
         });
         if let Some(pinned) = comparable {
-            if pinned.changes.is_empty() && pinned.declaration == *fresh {
+            if pinned.changes.is_empty() && is_same(&pinned.declaration, fresh) {
                 // A loaded conversation lets go of its own copy.
                 pinned.declaration = Arc::clone(fresh);
                 return None;
@@ -144,9 +93,13 @@ impl Conversation {
             let changes = (added.iter().chain(&removed))
                 .map(|name| (name.to_string(), new.get(name).map(|print| print.to_string())))
                 .collect();
-            let can_tell = !added.iter().any(|name| old.contains_key(name))
-                && removed.iter().all(|name| pinned.can_remove(name));
-            if let Some(blocks) = announce(&added, &removed).filter(|_| can_tell)
+            // A changed tool needs a new list, and so does one that the provider added by itself.
+            let added: Option<Vec<_>> = added
+                .iter()
+                .map(|name| tools.get(name).filter(|_| !old.contains_key(name)))
+                .collect();
+            if let (Some(added), Some(extension)) = (added, &fresh.abilities.extension)
+                && let Some(blocks) = extension.announce(&added, &removed, &pinned.declaration)
                 && self.has_reply()
             {
                 let message = Message::new(Role::System, blocks.iter().map(String::as_str), None);
@@ -178,6 +131,11 @@ impl Conversation {
         if let Some(pinned) = &mut self.0.pinned {
             pinned.changes.extend(amendment.changes);
         }
+    }
+
+    /// The tools that it was last sent with.
+    pub(super) fn pinned(&self) -> Option<&Declaration> {
+        self.0.pinned.as_ref().map(|pinned| &*pinned.declaration)
     }
 
     /// The pinned prefix and the messages that go with it.
@@ -213,25 +171,5 @@ impl Conversation {
             matches!(part, Part::Content(Content::Block(block))
                 if block["type"] == "thinking" || block["type"] == "redacted_thinking")
         })
-    }
-}
-
-impl Declaration {
-    /// The tools as they were defined for `api` and `model`.
-    pub fn new(api: &str, model: &str, tools: Vec<Definition>) -> Self {
-        Self { api: api.into(), model: model.into(), tools, betas: BTreeSet::new() }
-    }
-
-    /// The JSON text of each entry.
-    pub fn entries(&self) -> impl Iterator<Item = &str> {
-        self.tools.iter().map(|tool| tool.json.as_str())
-    }
-
-    /// Whether this makes a tool strict that `other` does not.
-    pub(crate) fn is_stricter_than(&self, other: &Self) -> bool {
-        let strict = |of: &'_ Self| -> BTreeSet<String> {
-            of.tools.iter().filter(|tool| tool.strict).map(|tool| tool.name.clone()).collect()
-        };
-        !strict(self).is_subset(&strict(other))
     }
 }

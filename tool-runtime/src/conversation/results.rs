@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Part;
 use super::message::to_json;
-use super::outcome::StoredOutcome;
+use super::outcome::StoredResult;
 
 /// The result of a call that has finished.
 #[derive(Clone, Serialize, Deserialize)]
@@ -28,7 +28,7 @@ pub(super) enum Decided {
     /// A `tool_result` block that is ready to send.
     Block(String),
     /// The app's answer, still whole, since the run that takes it sets the limit on its size.
-    Answer(StoredOutcome),
+    Answer(StoredResult),
 }
 
 /// What a call's `result` string holds, as JSON, when it is not a bare block.
@@ -36,7 +36,7 @@ pub(super) enum Decided {
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 enum Envelope {
     WithAppData { block: String, app_data: String },
-    Answer(StoredOutcome),
+    Answer(StoredResult),
 }
 
 /// What a message of results keeps beside its blocks.

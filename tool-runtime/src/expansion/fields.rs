@@ -8,6 +8,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::{Depth, Described, Literal};
 use crate::schema::derive::note_field;
+use crate::schema::document::mark;
 
 #[diagnostic::on_unimplemented(
     message = "a model cannot supply `{Self}`",
@@ -57,7 +58,7 @@ pub struct AllOrNone<T> {
 
 fn or_none(all: &mut schemars::Schema) {
     if ["required", "oneOf", "anyOf"].iter().any(|keyword| all.get(*keyword).is_some()) {
-        *all = schemars::json_schema!({"anyOf": [all, {}]});
+        *all = schemars::json_schema!({"anyOf": [all, {"properties": {}, mark::EXACT: true}]});
     }
 }
 

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::Delta;
-use crate::conversation::{Machine, ToolCall, Turn};
+use crate::conversation::machine::Machine;
+use crate::conversation::{ToolCall, Turn};
 
 /// Lets a decoder tell the calls of one reply apart, whatever ids the server gave them.
 #[derive(Default)]

@@ -2,21 +2,20 @@
 
 use std::cmp::Reverse;
 use std::fmt;
-use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use bytes::Bytes;
 use reqwest::{Client, ClientBuilder, Response, Url};
-use sse_core::{SseDecoder, SseEvent};
 use tokio::time::{Instant, timeout};
 
-use super::{Decoder, Delta, Provider, retry, secrets_in};
-use crate::conversation::{ApiError, ApiErrorKind, Turn, Usage};
+use super::framing::ServerSentEvents;
+use super::{Decoder, Delta, Framing, Provider, retry, secrets_in};
+use crate::conversation::{ApiError, ApiErrorKind, Cause, Turn, Usage};
 use crate::tool::with_causes;
 
 /// A reply has to go back in a request, which holds 32 MB.
-const MAX_CONTENT_BYTES: usize = 32_000_000;
+pub(super) const MAX_CONTENT_BYTES: usize = 32_000_000;
 /// Framing can be many times the size of the content.
 const MAX_STREAM_BYTES: usize = 512_000_000;
 const MAX_ERROR_BYTES: usize = 1_000_000;
@@ -130,8 +129,9 @@ fn transport_error(error: reqwest::Error) -> ApiError {
     let retryable = !error.is_builder();
     // The rest of a URL can hold secrets.
     let origin = error.url().map(|url| format!(" ({})", url.origin().ascii_serialization()));
-    let message = with_causes(&error.without_url()) + &origin.unwrap_or_default();
-    ApiError { retryable, ..ApiError::new(kind, message) }
+    let error = error.without_url();
+    let message = with_causes(&error) + &origin.unwrap_or_default();
+    ApiError { retryable, cause: Cause(Some(Arc::new(error))), ..ApiError::new(kind, message) }
 }
 
 /// Counts what a decoder holds on to, and refuses a reply that could never be sent back.
@@ -154,13 +154,11 @@ impl Tally {
 }
 
 fn within(count: usize, limit: usize, of: &str) -> Result<(), ApiError> {
-    match count <= limit {
-        true => Ok(()),
-        false => Err(ApiError::new(
-            ApiErrorKind::ResponseTooLarge,
-            format!("the reply has more than {limit} {of}"),
-        )),
-    }
+    if count <= limit { Ok(()) } else { Err(too_large(limit, of)) }
+}
+
+pub(super) fn too_large(limit: usize, of: &str) -> ApiError {
+    ApiError::new(ApiErrorKind::ResponseTooLarge, format!("the reply has more than {limit} {of}"))
 }
 
 /// One attempt. It fails once the server has sent nothing for `idle`.
@@ -223,12 +221,14 @@ impl Body {
             return Err(provider.error(status.as_u16(), &body));
         }
         let mut decoder = provider.decoder();
-        if self.is_json().await? {
+        let framing = decoder.framing();
+        if framing.is_none() && self.is_json().await? {
             let read = decoder.body(&self.text(MAX_CONTENT_BYTES).await?, listener);
             *reported = decoder.usage();
             read?;
         } else {
-            self.stream(&mut *decoder, reported, listener).await?;
+            let framing = framing.unwrap_or_else(|| Box::new(ServerSentEvents::new()));
+            self.stream(framing, &mut *decoder, reported, listener).await?;
         }
         let turn = decoder.finish()?;
         within(turn.blocks.iter().filter_map(|block| block.as_call()).count(), MAX_CALLS, "calls")?;
@@ -272,24 +272,18 @@ impl Body {
 
     async fn stream(
         &mut self,
+        mut framing: Box<dyn Framing>,
         decoder: &mut dyn Decoder,
         reported: &mut Usage,
         listener: &mut (dyn FnMut(Delta<'_>) + Send),
     ) -> Result<(), ApiError> {
-        let mut events =
-            SseDecoder::with_limit(const { NonZeroUsize::new(MAX_CONTENT_BYTES).unwrap() });
+        let separator = framing.separator();
         let mut feed = |mut bytes: &[u8]| {
-            while let Some(event) = events.next(&mut bytes) {
-                match event {
-                    Ok(SseEvent::Message(event)) => {
-                        let is_complete = decoder.event(&event.data, listener);
-                        *reported = decoder.usage();
-                        if is_complete? {
-                            return Ok(true);
-                        }
-                    }
-                    Ok(_) => {}
-                    Err(_) => within(usize::MAX, MAX_CONTENT_BYTES, "bytes in one event")?,
+            while let Some(data) = framing.next(&mut bytes)? {
+                let is_complete = decoder.event(data, listener);
+                *reported = decoder.usage();
+                if is_complete? {
+                    return Ok(true);
                 }
             }
             Ok::<_, ApiError>(false)
@@ -304,7 +298,7 @@ impl Body {
             }
         }
         // Some servers leave out the last blank line. Half an event is a cut, which `finish` reports.
-        match feed(b"\n\n") {
+        match feed(separator) {
             Err(error) if error.kind != ApiErrorKind::Malformed => Err(error),
             _ => Ok(()),
         }

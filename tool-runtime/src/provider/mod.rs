@@ -1,11 +1,14 @@
 //! The APIs that models are reached through, and what it takes to add one.
 //!
-//! A [`Provider`] only translates: a [`Request`] into HTTP, and server-sent events into a [`Turn`].
-//! Connections, timeouts, limits, retries and the loop are shared.
+//! A [`Provider`] is a protocol: it turns a [`Request`] into bytes, and bytes into a [`Turn`]. A
+//! [`Transport`] says where those bytes go, and with which credentials. Connections, timeouts,
+//! limits, retries and the loop are shared.
 
 pub(crate) mod anthropic;
 mod call_ids;
+mod declaration;
 mod endpoint;
+mod framing;
 mod http;
 // The check always covers OpenAI, so that no other crate's features change its report.
 #[cfg_attr(not(feature = "openai"), allow(dead_code, unreachable_pub))]
@@ -17,13 +20,16 @@ mod strict;
 use futures_util::future::BoxFuture;
 pub use reqwest;
 
-use crate::conversation::{ApiError, ErrorKind, Message, Usage};
-pub use crate::conversation::{Block, Declaration, Definition, Stop, Turn};
-use crate::schema::{Dialect, Schema};
-use crate::tool::{Tool, Toolset};
+use crate::conversation::{ApiError, ErrorKind, Usage};
+pub use crate::conversation::{Block, Stop, Turn};
+use crate::schema::Schema;
+use crate::tool::Toolset;
 pub(crate) use call_ids::CallIds;
 use call_ids::Labels;
-pub(crate) use endpoint::{add_header, endpoint_url, secrets_in, variable};
+pub use declaration::{Abilities, Declaration, Definition, Extension};
+pub use endpoint::{Endpoint, Transport};
+pub(crate) use endpoint::{add_header, secrets_in, variable};
+pub use framing::Framing;
 pub use http::Http;
 #[cfg(feature = "mcp")]
 pub(crate) use http::client_builder;
@@ -43,8 +49,8 @@ pub trait Provider: Send + Sync + 'static {
 
     /// Writes the list of tools. It must give the same bytes for the same input in every process.
     ///
-    /// `answer` is the schema of a typed answer, which shares the strict budget. `retreats` counts
-    /// how often the server has found the strict schemas too complex: see [`StrictPlan::new`].
+    /// `answer` is the schema of a typed answer, which shares the strict budget. `fallbacks` counts
+    /// how often the server has refused the strict schemas: see [`StrictPlan::new`].
     ///
     /// # Errors
     /// [`ErrorKind::Config`] for a tool that this API cannot offer.
@@ -52,34 +58,8 @@ pub trait Provider: Send + Sync + 'static {
         &self,
         tools: &Toolset,
         answer: Option<&Schema>,
-        retreats: u8,
+        fallbacks: u8,
     ) -> Result<Declaration, ErrorKind>;
-
-    /// The dialect and the budget that [`declare`](Self::declare) works with, for reports.
-    fn strict_budget(&self) -> Option<(Dialect, StrictBudget)> {
-        None
-    }
-
-    /// Whether the API can hold an answer to this schema. If not, the model is asked for it in
-    /// words, and [`Request::answer`] is `None`. The answer is checked locally either way.
-    fn enforces(&self, answer: &Schema) -> bool {
-        let _ = answer;
-        false
-    }
-
-    /// Whether these tools or this history rule out a schema that it otherwise
-    /// [`enforces`](Self::enforces).
-    fn bars_answer_schema(&self, tools: &Toolset, history: &[Message]) -> bool {
-        let _ = (tools, history);
-        false
-    }
-
-    /// The blocks of a system message that adds and removes tools in mid-conversation, if the model
-    /// takes one. Otherwise the conversation gets a new list of tools.
-    fn announce(&self, added: &[&Tool], removed: &[&str]) -> Option<Vec<String>> {
-        let _ = (added, removed);
-        None
-    }
 
     /// Builds a request for a streamed reply. The values of its own headers are kept out of errors.
     /// Mark credentials with [`set_sensitive`](reqwest::header::HeaderValue::set_sensitive) to keep
@@ -89,30 +69,7 @@ pub trait Provider: Send + Sync + 'static {
     /// [`ErrorKind::Config`] for options that the model refuses.
     fn encode(&self, request: &Request<'_>) -> Result<reqwest::Request, ErrorKind>;
 
-    /// Builds a request that counts the input of `request`. The decoder reads its response as a
-    /// reply with usage and no content.
-    ///
-    /// # Errors
-    /// [`ErrorKind::Config`] if the API does not count tokens.
-    fn encode_count(&self, request: &Request<'_>) -> Result<reqwest::Request, ErrorKind> {
-        let _ = request;
-        Err(ErrorKind::Config(format!("the provider `{}` does not count tokens", self.name())))
-    }
-
-    /// Takes note that `request` has had a reply, and adds to [`Turn::state`] what only the request
-    /// can tell. What holds for other conversations too is best learnt here, once it has worked.
-    fn remember(&self, request: &Request<'_>, turn: &mut Turn) {
-        let _ = (request, turn);
-    }
-
-    /// Another state with which a request that failed for good may work, such as one without the id
-    /// of something that the server has lost. It is kept only if a reply comes.
-    fn recover(&self, request: &Request<'_>, error: &ApiError) -> Option<State> {
-        let _ = (request, error);
-        None
-    }
-
-    /// Sends a request. Override it to sign requests, or to answer them without a network.
+    /// Sends a request. A provider with an [`Endpoint`] hands it to that, for its [`Transport`].
     /// Credentials in the headers and query of what goes through `http` are kept out of errors.
     fn send<'a>(
         &'a self,
@@ -129,8 +86,59 @@ pub trait Provider: Send + Sync + 'static {
     fn error(&self, status: u16, body: &str) -> ApiError;
 }
 
+/// For apps that choose their provider by configuration.
+macro_rules! forward {
+    ($($pointer:ty),*) => {$(
+        impl<P: Provider + ?Sized> Provider for $pointer {
+            fn name(&self) -> &str {
+                P::name(self)
+            }
+
+            fn model(&self) -> &str {
+                P::model(self)
+            }
+
+            fn declare(
+                &self,
+                tools: &Toolset,
+                answer: Option<&Schema>,
+                fallbacks: u8,
+            ) -> Result<Declaration, ErrorKind> {
+                P::declare(self, tools, answer, fallbacks)
+            }
+
+            fn encode(&self, request: &Request<'_>) -> Result<reqwest::Request, ErrorKind> {
+                P::encode(self, request)
+            }
+
+            fn send<'a>(
+                &'a self,
+                http: &'a Http,
+                request: reqwest::Request,
+            ) -> BoxFuture<'a, Result<reqwest::Response, ApiError>> {
+                P::send(self, http, request)
+            }
+
+            fn decoder(&self) -> Box<dyn Decoder> {
+                P::decoder(self)
+            }
+
+            fn error(&self, status: u16, body: &str) -> ApiError {
+                P::error(self, status, body)
+            }
+        }
+    )*};
+}
+
+forward!(Box<P>, std::sync::Arc<P>);
+
 /// Puts one reply together from its events.
 pub trait Decoder: Send {
+    /// How the response is cut into events. `None` is server-sent events, or one JSON body.
+    fn framing(&self) -> Option<Box<dyn Framing>> {
+        None
+    }
+
     /// Takes the data of one event, and says whether the stream is complete.
     ///
     /// # Errors

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::conversation::{Declaration, ErrorKind, Message};
+use super::Declaration;
+use crate::conversation::{ErrorKind, Message};
 use crate::schema::Schema;
 
 /// What a provider keeps with a conversation, such as a container's id. It lasts while the
@@ -32,6 +33,26 @@ pub struct Request<'a> {
     pub state: &'a State,
     /// The history has thinking from before the tools or the system prompt changed.
     pub stale_thinking: bool,
+    /// It asks for the number of input tokens, which the decoder gives as a reply with usage and no
+    /// content. Only a provider that [counts tokens](super::Abilities::counts_tokens) gets one.
+    pub only_counts: bool,
+}
+
+impl<'a> Request<'a> {
+    /// A request with nothing else set, to test a provider's [`encode`](super::Provider::encode).
+    pub fn new(options: &'a ModelOptions, tools: &'a Declaration, messages: &'a [Message]) -> Self {
+        Self {
+            options,
+            system: None,
+            tools,
+            tool_choice: &ToolChoice::Auto,
+            messages: messages.iter().collect(),
+            answer: None,
+            state: const { &State::new() },
+            stale_thinking: false,
+            only_counts: false,
+        }
+    }
 }
 
 /// The options of an agent or a run that go into each request.

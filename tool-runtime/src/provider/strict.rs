@@ -1,7 +1,7 @@
 //! Chooses the tools that go out strict, within a request's budget, and tells when a server has
 //! refused them.
 
-use crate::conversation::Definition;
+use super::Definition;
 use crate::schema::{Dialect, Strict};
 use crate::tool::Tool;
 
@@ -34,12 +34,12 @@ pub struct StrictPlan<'a>(Vec<(&'a Tool, Result<&'a Strict, String>)>);
 
 impl<'a> StrictPlan<'a> {
     /// Admits the cheapest schemas first, and among equals the tools that change something, then
-    /// the earlier ones. After one retreat half of them stay strict, and after two none.
+    /// the earlier ones. After one fallback half of them stay strict, and after two none.
     pub fn new(
         tools: impl IntoIterator<Item = &'a Tool>,
         dialect: Dialect,
         budget: StrictBudget,
-        retreats: u8,
+        fallbacks: u8,
     ) -> Self {
         let mut plan: Vec<_> =
             tools.into_iter().map(|tool| (tool, candidate(tool, dialect))).collect();
@@ -61,7 +61,7 @@ impl<'a> StrictPlan<'a> {
             }
         }
         let kept =
-            [admitted.len(), admitted.len() / 2].get(usize::from(retreats)).copied().unwrap_or(0);
+            [admitted.len(), admitted.len() / 2].get(usize::from(fallbacks)).copied().unwrap_or(0);
         for &index in &admitted[kept..] {
             plan[index].1 = Err("the server found the strict schemas too complex".into());
         }

@@ -2,6 +2,7 @@
 
 mod data;
 pub(crate) mod derive;
+mod dialect;
 pub(crate) mod document;
 mod judge;
 mod limit;
@@ -19,10 +20,11 @@ pub(crate) use data::Data;
 #[cfg(feature = "agent")]
 pub(crate) use data::MAX_DEPTH;
 use derive::{Doubt, Parser};
+pub use dialect::{Dialect, DialectRules};
 use document::mark;
 use judge::General;
 pub use judge::Problem;
-pub use strict::{Dialect, Strict};
+pub use strict::Strict;
 use tree::Tree;
 
 /// A JSON Schema: what arguments are checked against, and what a model is shown.
@@ -37,7 +39,15 @@ struct Inner {
     source: Source,
     parsed: OnceLock<Result<Parsed, Problem>>,
     plain: OnceLock<String>,
-    strict: [OnceLock<Result<Strict, Problem>>; 2],
+    strict: OnceLock<Box<Rendering>>,
+}
+
+/// A list that only grows, so that each rendering can be lent out.
+#[derive(Debug)]
+struct Rendering {
+    dialect: Dialect,
+    strict: Result<Strict, Problem>,
+    next: OnceLock<Box<Self>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -147,10 +157,17 @@ impl Schema {
     /// # Errors
     /// Names the part that the dialect cannot express.
     pub fn strict(&self, dialect: Dialect) -> Result<&Strict, &Problem> {
-        let tree = &self.parsed()?.tree;
-        self.0.strict[dialect as usize]
-            .get_or_init(|| strict::render(self.document(), tree, dialect))
-            .as_ref()
+        let (tree, mut slot) = (&self.parsed()?.tree, &self.0.strict);
+        loop {
+            let known = slot.get_or_init(|| {
+                let strict = strict::render(self.document(), tree, dialect.rules());
+                Box::new(Rendering { dialect, strict, next: OnceLock::new() })
+            });
+            if known.dialect == dialect {
+                return known.strict.as_ref();
+            }
+            slot = &known.next;
+        }
     }
 
     /// Checks a value and makes it canonical, as it would reach a function.

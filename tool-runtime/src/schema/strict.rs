@@ -4,17 +4,7 @@ use serde_json::{Value, json};
 
 use super::document::{self, CONSTRAINTS, Keywords, ORDER};
 use super::tree::{Choice, Node, Object, Shape, Tree, join};
-use super::{Data, Problem, write};
-
-/// A provider's subset of JSON Schema for strict tools.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Dialect {
-    /// Optional properties are left out of `required`; bounds go into descriptions.
-    Anthropic,
-    /// Every property is required and optional ones are nullable; most bounds stay.
-    OpenAi,
-}
+use super::{Data, DialectRules, Problem, write};
 
 /// A schema in a strict dialect, and what it spends of a request's strict budget.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,10 +22,11 @@ pub struct Strict {
 const MAX_NODES: usize = 20_000;
 const MAX_DEPTH: usize = 100;
 
-const SHARED_FORMATS: [&str; 9] =
-    ["date", "date-time", "duration", "email", "hostname", "ipv4", "ipv6", "time", "uuid"];
-
-pub(super) fn render(document: &Value, tree: &Tree, dialect: Dialect) -> Result<Strict, Problem> {
+pub(super) fn render(
+    document: &Value,
+    tree: &Tree,
+    dialect: &DialectRules,
+) -> Result<Strict, Problem> {
     let has_words = |keyword: &&String| CONSTRAINTS.iter().any(|(known, _)| known == keyword);
     if let Some(keyword) = tree.left_out.iter().find(|keyword| !has_words(keyword)) {
         return Err(Problem::new("", format!("uses `{keyword}`")));
@@ -43,7 +34,9 @@ pub(super) fn render(document: &Value, tree: &Tree, dialect: Dialect) -> Result<
     let mut renderer = Renderer { document, tree, dialect, open: vec![0], spent: Spent::default() };
     let json = write::schema(&renderer.render(tree.root(), "", 0)?.into());
     let Spent { optional, unions, properties, values, name_bytes, .. } = renderer.spent;
-    if dialect == Dialect::OpenAi && (properties > 5_000 || values > 1_000 || name_bytes > 120_000)
+    if properties > dialect.max_properties
+        || values > dialect.max_values
+        || name_bytes > dialect.max_name_bytes
     {
         return Err(Problem::new("", "has more properties or enum values than strict mode takes"));
     }
@@ -63,7 +56,7 @@ struct Spent {
 struct Renderer<'a> {
     document: &'a Value,
     tree: &'a Tree,
-    dialect: Dialect,
+    dialect: &'a DialectRules,
     /// The references being inlined.
     open: Vec<usize>,
     spent: Spent,
@@ -177,7 +170,7 @@ impl<'a> Renderer<'a> {
         self.spent.values += count;
         if count == 0 {
             return Err(Problem::new(path, "allows no value"));
-        } else if self.dialect == Dialect::OpenAi && count > 250 && bytes > 15_000 {
+        } else if count > self.dialect.long_enum.0 && bytes > self.dialect.long_enum.1 {
             return Err(Problem::new(path, "has longer enum values than strict mode takes"));
         }
         let is_constant = self.written(node).get("const").is_some();
@@ -204,13 +197,14 @@ impl<'a> Renderer<'a> {
     }
 
     fn object(&mut self, object: &Object, path: &str, depth: usize) -> Rendering {
-        let all_required = self.dialect == Dialect::OpenAi;
+        let all_required = self.dialect.requires_all;
         if !object.is_closed() {
             return Err(Problem::new(path, "is a map, or an object that takes unlisted keys"));
         } else if !object.also_required.is_empty() {
             return Err(Problem::new(path, "requires a property that it does not list"));
-        } else if all_required && depth > 10 {
-            return Err(Problem::new(path, "is nested more than 10 levels deep"));
+        } else if depth > self.dialect.max_depth {
+            let why = format!("is nested more than {} levels deep", self.dialect.max_depth);
+            return Err(Problem::new(path, why));
         }
         let (mut properties, mut order, mut required) = (Keywords::new(), Vec::new(), Vec::new());
         for property in &object.properties {
@@ -251,7 +245,7 @@ impl<'a> Renderer<'a> {
         for (keyword, words) in CONSTRAINTS.into_iter().filter(|(keyword, _)| is_wanted(keyword)) {
             let may_stand = keyword == "default" || !out.contains_key("anyOf");
             match written.get(keyword).filter(|value| !document::is_noise(keyword, value)) {
-                Some(value) if may_stand && self.takes(keyword, value) => {
+                Some(value) if may_stand && (self.dialect.keeps)(keyword, value) => {
                     out.insert(keyword.into(), value.clone());
                 }
                 Some(Value::String(text)) => notes.push(format!("{words}: {text}")),
@@ -263,26 +257,6 @@ impl<'a> Renderer<'a> {
         }
         if !notes.is_empty() {
             document::describe(out, &format!("({})", notes.join(", ")));
-        }
-    }
-
-    /// Patterns always become words: each provider compiles its own loosely documented subset.
-    fn takes(&self, keyword: &str, value: &Value) -> bool {
-        match (self.dialect, keyword) {
-            (_, "format") if SHARED_FORMATS.iter().any(|format| value == format) => true,
-            (Dialect::Anthropic, "format") => value == "uri",
-            (Dialect::Anthropic, "minItems") => value == 0 || value == 1,
-            (Dialect::Anthropic, keyword) => keyword == "default",
-            (Dialect::OpenAi, keyword) => matches!(
-                keyword,
-                "minimum"
-                    | "maximum"
-                    | "exclusiveMinimum"
-                    | "exclusiveMaximum"
-                    | "multipleOf"
-                    | "minItems"
-                    | "maxItems"
-            ),
         }
     }
 }

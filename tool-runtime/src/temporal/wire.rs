@@ -4,15 +4,11 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::{Value, json};
 
-use crate::agent::remote::RunState;
-use crate::conversation::{
-    Admission, Budget, Decision, ErrorKind, Failure, Finish, Message, StoredOutcome, ToolCall,
-    Usage,
-};
-use crate::tool::{Effects, Output, ToolError};
+use crate::machine::{self, Job, Machine, StoredResult};
+use crate::{Decision, Message, ToolCall, Usage};
 
 /// Where a run stands: see [`Execution::status`](super::Execution::status).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,112 +27,82 @@ pub struct Status {
 }
 
 /// The value of [`Start::input`](super::Start::input), as JSON text.
-pub(crate) type Input = Option<String>;
+pub(crate) type RunInput = Option<String>;
 
 /// A run whose history is in the store.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Shelved {
-    pub(super) state: RunState,
-    /// The key of the history's last chapter.
-    pub(super) past: String,
+pub(crate) struct Stored {
+    pub(crate) machine: Machine,
+    /// The key of the history's last link.
+    pub(crate) history: String,
 }
 
 /// All that a workflow knows: its input, what it continues as new with, and its result.
 #[derive(Clone, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub(crate) struct Record {
-    pub(super) run: Shelved,
-    pub(super) input: Input,
+    pub(crate) run: Stored,
+    pub(crate) input: RunInput,
     /// Taken from the first worker, so that a replay never depends on another's.
-    pub(super) settings: Option<Settings>,
-    pub(super) deadline: Option<SystemTime>,
+    pub(crate) settings: Option<Settings>,
+    pub(crate) deadline: Option<SystemTime>,
     /// User messages that the machine has not been given yet.
-    pub(super) inbox: Vec<Message>,
-    pub(super) ending: Option<Result<Finish, ErrorKind>>,
+    pub(crate) inbox: Vec<Message>,
+}
+
+impl Serialize for Record {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, out)
+    }
+}
+
+impl<'de> Deserialize<'de> for Record {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let mut record = Value::deserialize(input)?;
+        // Version 0.1.0 kept parts of the machine beside it. Its finished runs can still be read.
+        if let Some(mut state) = record.pointer_mut("/run/state").map(Value::take)
+            && let Value::Object(mut machine) = state["machine"].take()
+        {
+            let ending = record["ending"].take();
+            machine.insert("has_stopped".into(), (!ending.is_null()).into());
+            machine.insert("ending".into(), ending);
+            machine.extend(["earlier", "answer"].map(|field| (field.into(), state[field].take())));
+            record["run"] = json!({"machine": machine, "history": record["run"]["past"]});
+        }
+        Self::deserialize(record).map_err(serde::de::Error::custom)
+    }
 }
 
 /// The options that the workflow itself acts on.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Settings {
-    pub(super) budget: Budget,
-    pub(super) max_time: Option<Duration>,
-    pub(super) heartbeat_timeout: Duration,
+    pub(crate) max_time: Option<Duration>,
+    pub(crate) heartbeat_timeout: Duration,
     /// Task queues, by tool.
-    pub(super) routes: BTreeMap<String, String>,
+    pub(crate) routes: BTreeMap<String, String>,
 }
 
-/// A call to review or to run.
+/// What the first worker tells a workflow.
+pub(crate) type Prepared = (Settings, machine::Settings);
+
+/// What an activity works on, and all that it needs to know of the run.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Job {
-    pub(super) input: Input,
-    pub(super) conversation: String,
-    pub(super) call: ToolCall,
-    pub(super) earlier_calls: u32,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(crate) enum Reviewed {
-    Admitted {
-        #[serde(with = "EffectsFields")]
-        effects: Effects,
-        rewritten: Option<String>,
-    },
-    Refused(Failure),
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Effects")]
-struct EffectsFields {
-    read_only: bool,
-    idempotent: bool,
-    concurrent: bool,
-    confirm: bool,
-}
-
-impl From<Result<Admission, ToolError>> for Reviewed {
-    fn from(review: Result<Admission, ToolError>) -> Self {
-        match review {
-            Ok(Admission { effects, rewritten }) => Self::Admitted { effects, rewritten },
-            Err(error) => Self::Refused(error.into()),
-        }
-    }
+pub(crate) struct Task<T = Job> {
+    pub(crate) input: RunInput,
+    pub(crate) conversation: String,
+    pub(crate) subject: T,
 }
 
 /// A call that ran, and what the agents that it called have used.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Called {
-    pub(super) outcome: StoredOutcome,
-    pub(super) charges: Vec<(Usage, Option<f64>)>,
+    pub(crate) result: StoredResult,
+    pub(crate) charges: Vec<(Usage, Option<f64>)>,
 }
 
 /// A [`Decision`] on exactly this call.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Ruling {
-    pub(super) call: ToolCall,
-    #[serde(with = "DecisionFields")]
-    pub(super) decision: Decision,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Decision", rename_all = "snake_case")]
-enum DecisionFields {
-    Approve,
-    ApproveWith(Value),
-    Deny(String),
-    Answer(#[serde(with = "answer")] Result<Output, ToolError>),
-}
-
-mod answer {
-    use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
-    use super::{Output, StoredOutcome, ToolError};
-
-    type Answer = Result<Output, ToolError>;
-
-    pub(super) fn serialize<S: Serializer>(answer: &Answer, out: S) -> Result<S::Ok, S::Error> {
-        StoredOutcome::from(answer.clone()).serialize(out)
-    }
-
-    pub(super) fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Answer, D::Error> {
-        StoredOutcome::deserialize(input).map(StoredOutcome::into_result)
-    }
+    pub(crate) call: ToolCall,
+    pub(crate) decision: Decision,
 }

@@ -19,6 +19,7 @@ use crate::schema::{Data, Problem};
 #[derive(Clone)]
 pub struct Call(Arc<Inner>);
 
+#[derive(Clone)]
 struct Inner {
     tool: Tool,
     arguments: Data,
@@ -29,13 +30,11 @@ struct Inner {
 }
 
 /// Who is calling. Empty for a direct call.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Origin {
     pub(crate) id: String,
     pub(crate) key: OnceLock<String>,
     pub(crate) conversation: Option<Arc<str>>,
-    pub(crate) earlier_calls: OnceLock<u32>,
-    pub(crate) previous_result: OnceLock<Box<dyn Fn() -> Option<String> + Send + Sync>>,
     pub(crate) context: Context,
     pub(crate) cancellation: Option<CancellationToken>,
     pub(crate) progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
@@ -103,29 +102,6 @@ impl Call {
         self.0.origin.conversation.as_deref()
     }
 
-    /// How many calls of this tool the conversation started before, in any process.
-    ///
-    /// A tool that keeps state per conversation can tell from it that the state was lost.
-    pub fn earlier_calls(&self) -> u32 {
-        self.0.origin.earlier_calls.get().copied().unwrap_or(0)
-    }
-
-    /// The text that the conversation's previous call of this tool gave, in any process. `None`
-    /// unless the model had read it when it wrote this call.
-    pub fn previous_result(&self) -> Option<String> {
-        self.0.origin.previous_result.get()?()
-    }
-
-    /// A key that the calls of one reply share, and no other calls of the conversation. `None`
-    /// for a direct call.
-    ///
-    /// The model wrote such calls without seeing each other's results.
-    pub fn turn_key(&self) -> Option<&str> {
-        // A model's call has its reply's key, then a dash and its position.
-        let key = self.0.origin.key.get().filter(|_| !self.id().is_empty())?;
-        key.rsplit_once('-').map(|(turn, _)| turn)
-    }
-
     /// All arguments, as an object: what the function gets, with slips mended and defaults filled in.
     pub fn arguments(&self) -> &Value {
         self.0.value.get_or_init(|| self.data().to_value())
@@ -182,6 +158,14 @@ impl Call {
         if let Some(report) = &self.0.origin.progress {
             report(progress.into());
         }
+    }
+
+    /// The same call with one more value in its context.
+    #[cfg(feature = "agent")]
+    pub(crate) fn with_context(self, value: impl Send + Sync + 'static) -> Self {
+        let mut inner = Arc::unwrap_or_clone(self.0);
+        inner.origin.context.insert(value);
+        Self(Arc::new(inner))
     }
 
     #[cfg(feature = "agent")]

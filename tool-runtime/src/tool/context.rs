@@ -22,7 +22,7 @@ impl Context {
         self.insert_shared(Arc::new(value));
     }
 
-    pub(super) fn insert_shared<T: Send + Sync + 'static>(&mut self, value: Arc<T>) {
+    pub(crate) fn insert_shared<T: Send + Sync + 'static>(&mut self, value: Arc<T>) {
         // Once to serve for an `Arc<T>`, and once for a `T`.
         for value in [Arc::new(Arc::new(Arc::clone(&value))), Arc::new(value) as Value] {
             let below = Self(self.0.take());

@@ -150,7 +150,7 @@ impl ToolError {
     }
 
     /// Makes the error fit for a model: not empty, no secrets from URLs, at most about `max_bytes`.
-    pub(super) fn for_model(mut self, tool: &str, max_bytes: usize) -> Self {
+    pub(crate) fn for_model(mut self, tool: &str, max_bytes: usize) -> Self {
         // What is said about arguments only quotes the model.
         if self.kind() != ToolErrorKind::InvalidArguments {
             let whole = self.clone();

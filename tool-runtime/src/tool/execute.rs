@@ -11,13 +11,11 @@ use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, poll_immediate};
 use tokio_util::sync::CancellationToken;
 
-use super::{Call, IntoOutput, Output, ToolError, ToolErrorKind};
-
-type Outcome = Result<Output, ToolError>;
+use super::{Call, CallResult, IntoOutput, ToolError, ToolErrorKind};
 
 #[derive(Clone)]
 pub(super) enum Handler {
-    Future(Arc<dyn Fn(Call) -> BoxFuture<'static, Outcome> + Send + Sync>),
+    Future(Arc<dyn Fn(Call) -> BoxFuture<'static, CallResult> + Send + Sync>),
     Blocking(Arc<Blocking>),
     Hosted,
 }
@@ -40,7 +38,7 @@ impl Handler {
 
 /// A thread cannot be stopped, so a blocking call can outlive its timeout.
 pub(super) struct Blocking {
-    function: Box<dyn Fn(Call) -> Outcome + Send + Sync>,
+    function: Box<dyn Fn(Call) -> CallResult + Send + Sync>,
     running: Mutex<Vec<Running>>,
 }
 
@@ -78,7 +76,7 @@ impl Blocking {
         abandoned.find(|other| clashes(&other.call)).map(|other| other.ended.clone())
     }
 
-    async fn run(self: &Arc<Self>, call: &Call, waiting: &AtomicBool) -> Outcome {
+    async fn run(self: &Arc<Self>, call: &Call, waiting: &AtomicBool) -> CallResult {
         while let Some(ended) = self.straggler(call) {
             waiting.store(true, Relaxed);
             ended.cancelled().await;
@@ -117,7 +115,7 @@ impl Default for CallLimits {
 
 impl CallLimits {
     /// The last step before a model sees an outcome.
-    pub(crate) fn for_model(self, tool: &str, outcome: Outcome) -> Outcome {
+    pub(crate) fn for_model(self, tool: &str, outcome: CallResult) -> CallResult {
         match outcome {
             Ok(output) => Ok(output.for_model(self.result_bytes)),
             Err(error) => Err(error.for_model(tool, self.result_bytes)),
@@ -137,7 +135,7 @@ impl Drop for Abandon<'_> {
 }
 
 impl Call {
-    pub(crate) async fn execute(&self, limits: CallLimits) -> Outcome {
+    pub(crate) async fn execute(&self, limits: CallLimits) -> CallResult {
         let waiting = AtomicBool::new(false);
         let work = async {
             match &self.tool().0.handler {
@@ -149,7 +147,7 @@ impl Call {
                 )),
             }
         };
-        let timeout = self.tool().time_limit().unwrap_or(limits.timeout);
+        let timeout = self.timeout(limits);
         let mut abandon = Abandon(Some(self));
         let mut work = pin!(AssertUnwindSafe(work).catch_unwind());
         // A call that ends at once needs no timer.
@@ -162,9 +160,15 @@ impl Call {
         ended.unwrap_or_else(|panic| Err(self.panicked(&*panic)))
     }
 
+    pub(crate) fn timeout(&self, limits: CallLimits) -> Duration {
+        self.tool().time_limit().unwrap_or(limits.timeout)
+    }
+
     fn panicked(&self, panic: &(dyn Any + Send)) -> ToolError {
         let text = panic.downcast_ref::<String>().map(String::as_str);
-        let panic = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("(not text)");
+        let mut panic =
+            text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("(not text)").to_owned();
+        super::redact::redact_urls(&mut panic);
         tracing::error!(tool = self.tool().name(), call = self.id(), panic, "a tool panicked");
         let effect = match self.tool().effects().read_only {
             true => "",
@@ -174,7 +178,7 @@ impl Call {
         ToolError::of(ToolErrorKind::Panicked, message)
     }
 
-    fn timed_out(&self, timeout: Duration, never_started: bool) -> ToolError {
+    pub(crate) fn timed_out(&self, timeout: Duration, never_started: bool) -> ToolError {
         let message = format!("The call timed out after {timeout:?}");
         if never_started {
             let why = "without starting, because an earlier call that timed out is still running";

@@ -7,6 +7,7 @@ mod definition;
 mod dispatch;
 mod error;
 mod execute;
+mod history;
 mod native;
 mod non_finite;
 mod output;
@@ -26,6 +27,10 @@ pub(crate) use error::with_causes;
 pub use error::{ToolError, ToolErrorKind};
 #[cfg(feature = "agent")]
 pub(crate) use execute::CallLimits;
+pub use history::History;
 pub use native::Native;
 pub use output::{IntoOutput, Json, Output};
 pub use toolset::Toolset;
+
+/// How a call ends.
+pub(crate) type CallResult = Result<Output, ToolError>;

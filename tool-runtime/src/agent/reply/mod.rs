@@ -7,7 +7,8 @@ use std::fmt;
 
 pub use citations::Citation;
 
-use crate::conversation::{Conversation, Finish, Usage};
+use crate::conversation::machine::{Finish, Machine};
+use crate::conversation::{Conversation, Error, ErrorKind, Usage};
 use crate::hosted::{self, HostedCall};
 
 /// A finished answer. Every other ending of a run is an [`Error`](crate::Error).
@@ -24,20 +25,23 @@ pub struct Reply {
     usage: Usage,
 }
 
-impl Reply {
-    pub(super) fn new(
-        finish: Finish,
-        conversation: Conversation,
-        earlier: usize,
-        usage: Usage,
-    ) -> Self {
-        let (text, citations) = match finish {
-            Finish::Tool(text) => (text, Vec::new()),
-            Finish::Model => citations::read(&conversation),
+impl Machine {
+    /// Takes the conversation out of a machine that has stopped, in its reply or its error.
+    ///
+    /// # Errors
+    /// The run ended without an answer.
+    pub fn take_reply(&mut self) -> Result<Reply, Error> {
+        let (conversation, usage) = (self.take_conversation(), self.usage());
+        let (text, citations) = match self.ending.clone().unwrap_or(Err(ErrorKind::Cancelled)) {
+            Ok(Finish::Tool(text)) => (text, Vec::new()),
+            Ok(Finish::Model) => citations::read(&conversation),
+            Err(why) => return Err(Error::new(why, conversation, usage)),
         };
-        Self { text, citations, conversation, earlier, usage }
+        Ok(Reply { text, citations, conversation, earlier: self.earlier, usage })
     }
+}
 
+impl Reply {
     /// The bare text. It is empty if the model had nothing to add to its calls.
     pub fn text(&self) -> &str {
         &self.text

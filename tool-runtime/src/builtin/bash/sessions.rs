@@ -7,6 +7,7 @@ use std::time::Instant;
 use super::Bash;
 use super::shell::{Ending, Report, Shell};
 use crate::builtin::{lock, required};
+use crate::call::History;
 use crate::{Call, ToolError};
 
 /// How many conversations are remembered after their shell has gone.
@@ -23,7 +24,7 @@ pub(super) struct Sessions {
 #[derive(Default)]
 struct Session {
     state: State,
-    /// What [`Call::earlier_calls`] will be next, unless calls run somewhere else.
+    /// What [`History::earlier_calls`] will be next, unless calls run somewhere else.
     calls: u32,
     used: Option<Instant>,
 }
@@ -148,14 +149,15 @@ impl Sessions {
 impl Session {
     /// Takes in what has happened since the last call, here or in another process.
     fn catch_up(&mut self, call: &Call) {
-        let is_counted = call.turn_key().is_some();
-        if is_counted && call.earlier_calls() != self.calls {
-            self.state = if expects_fresh_shell(call) { State::Fresh } else { State::Lost };
-        } else if matches!(&self.state, State::Told(turn) if Some(&**turn) != call.turn_key()) {
+        let history = call.context::<History>().ok();
+        if let Some(history) = history.filter(|history| history.earlier_calls() != self.calls) {
+            self.state = if expects_fresh_shell(history) { State::Fresh } else { State::Lost };
+        } else if matches!(&self.state, State::Told(reply) if Some(&**reply) != history.map(History::reply_key))
+        {
             self.state = State::Fresh;
         }
         self.has_shell();
-        self.calls = call.earlier_calls().saturating_add(1);
+        self.calls = history.map_or(0, History::earlier_calls).saturating_add(1);
         self.used = Some(Instant::now());
     }
 
@@ -170,14 +172,14 @@ impl Session {
 
 impl State {
     fn told(call: &Call) -> Self {
-        call.turn_key().map_or(Self::Fresh, |turn| Self::Told(turn.into()))
+        call.context::<History>().map_or(Self::Fresh, |it| Self::Told(it.reply_key().into()))
     }
 }
 
 /// For a call that follows calls in other processes, where only the history can tell.
-fn expects_fresh_shell(call: &Call) -> bool {
+fn expects_fresh_shell(history: &History) -> bool {
     let says_so = |result: String| result.contains(FRESH) || result.starts_with(RESTARTED);
-    call.earlier_calls() == 0 || call.previous_result().is_some_and(says_so)
+    history.earlier_calls() == 0 || history.previous_result().is_some_and(says_so)
 }
 
 fn note(output: &mut String, remark: &str) {

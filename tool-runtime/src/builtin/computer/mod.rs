@@ -10,6 +10,7 @@ use std::time::Duration;
 use serde_json::json;
 use tokio::sync::Mutex;
 
+use crate::call::History;
 use crate::{Call, Native, Output, Tool, ToolError, Toolset};
 pub use desktop::{Action, Button, Desktop, Direction, Point, Region};
 use members::{MAX_SECONDS, MEMBERS, Request};
@@ -51,7 +52,7 @@ impl<D: Desktop> Computer<D> {
     }
 
     async fn run(&self, action: &str, call: &Call) -> Result<Output, ToolError> {
-        let turn = call.turn_key().map(str::to_owned);
+        let turn = call.context::<History>().ok().map(|history| history.reply_key().to_owned());
         let mut failed = self.failed.lock().await;
         // It counts as failed until it is done, since a timeout or a panic would not come back.
         let earlier = std::mem::replace(&mut *failed, turn.clone());

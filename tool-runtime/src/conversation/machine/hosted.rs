@@ -7,7 +7,7 @@ use crate::conversation::{Message, Role};
 
 impl Machine {
     /// Gives up the unfinished reply if a prompt waits behind it, and says whether it did.
-    pub(crate) fn make_way_for_prompt(&mut self) -> bool {
+    pub(super) fn make_way_for_prompt(&mut self) -> bool {
         let state = &self.conversation.0;
         let is_held_up = state.provider_is_busy() && !state.queued.is_empty();
         if is_held_up {

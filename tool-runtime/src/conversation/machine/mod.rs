@@ -1,63 +1,49 @@
 //! The agent loop, without I/O.
 //!
-//! A driver asks [`Machine::next`] for a [`Step`], does it, and reports back. Every rule about
-//! history, order, approval and budgets is here, so that all drivers behave alike.
+//! A driver calls [`Machine::poll`], performs the [`Effect`] that it gets, and gives the outcome to
+//! [`Machine::handle`]. Every rule is in the machine, so all drivers behave alike.
 
+mod acting;
+mod archive;
+mod asking;
 mod calls;
+mod effects;
 mod hosted;
-#[cfg(feature = "temporal")]
-mod past;
 mod replies;
 
-use std::sync::Arc;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-pub(crate) use calls::Admission;
-#[cfg(feature = "temporal")]
-pub(crate) use past::{Chapter, Past};
+pub use archive::{Archive, Segment};
+pub(crate) use effects::{Admission, Forcing, Notice};
+pub use effects::{Declared, Effect, Input, Job, Review, Settings, Strictness};
 
 use super::budget::Spent;
-use super::{
-    Amendment, Budget, Conversation, Declaration, ErrorKind, Message, Prompt, Role, Usage,
-};
+use super::{Conversation, ErrorKind, Message, Prompt, Role, Usage};
 
 /// One run of a conversation.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Machine {
-    /// In a workflow it has only its latest messages, which is all that the steps for calls read.
-    #[cfg_attr(feature = "temporal", serde(deserialize_with = "past::without_past"))]
+///
+/// It can be serialised between any two effects, to go on in another process.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Machine {
+    #[serde(deserialize_with = "archive::partial")]
     conversation: Conversation,
-    budget: Budget,
+    /// How many messages the conversation came with.
+    pub(crate) earlier: usize,
+    settings: Settings,
     spent: Spent,
-    /// The open calls came with the conversation or went out in a snapshot, so others may act on them.
-    has_copies: bool,
-    /// An open call's outcome is unknown, and the model has yet to read that.
-    has_unread_unknown: bool,
-    amendment: Option<Amendment>,
-    /// Replies thrown away in a row.
-    discarded: u32,
-    ending: Option<Result<Finish, ErrorKind>>,
-}
-
-/// What a driver does next. A number is the position of a call in its reply.
-#[derive(Debug, PartialEq)]
-pub(crate) enum Step {
-    /// Send a request, then [`receive`](Machine::receive) the reply.
-    Ask,
-    /// Check the call against its tool and the hooks, then [`review`](Machine::review) it. If it
-    /// fails, claim it and [`finish`](Machine::finish) it with its [`refusal`](Machine::refusal).
-    Review(usize),
-    /// Claim the call, then [`close`](Machine::close) it with the result that was decided.
-    Close(usize),
-    /// Claim the call, [`start`](Machine::start) it, and later [`finish`](Machine::finish) it.
-    Run(usize),
-    /// Wait until a started call finishes.
-    Wait,
-    /// Get decisions on the pending calls, or pause.
-    Decide,
-    /// The run is over.
-    End(Result<Finish, ErrorKind>),
+    asking: asking::State,
+    acting: acting::State,
+    /// The typed answer, once it has passed its check.
+    pub(crate) answer: Value,
+    pub(crate) ending: Option<Result<Finish, ErrorKind>>,
+    owes_checkpoint: bool,
+    has_stopped: bool,
+    #[serde(skip)]
+    pub(crate) notices: Vec<Notice>,
 }
 
 /// Where a finished run's answer is.
@@ -70,141 +56,184 @@ pub(crate) enum Finish {
 }
 
 impl Machine {
-    pub(crate) fn new(conversation: Conversation) -> Self {
+    /// A run that goes on from `conversation`. It needs [`Input::Begin`] before it is polled.
+    pub fn new(conversation: Conversation) -> Self {
+        let (settings, spent, asking, acting, answer, notices) = Default::default();
         let mut machine = Self {
-            has_copies: !conversation.0.calls.is_empty(),
+            earlier: conversation.messages().len(),
             conversation,
-            budget: Budget::default(),
-            spent: Spent::default(),
-            has_unread_unknown: false,
-            amendment: None,
-            discarded: 0,
+            settings,
+            spent,
+            asking,
+            acting,
+            answer,
             ending: None,
+            owes_checkpoint: false,
+            has_stopped: false,
+            notices,
         };
-        machine.recover_calls();
+        machine.take_over_calls();
         machine
     }
 
-    pub(crate) fn set_budget(&mut self, budget: Budget) {
-        self.budget = budget;
+    /// What to do next. It stays the same until an input changes it.
+    pub fn poll(&mut self) -> Effect {
+        if self.owes_checkpoint {
+            return Effect::Checkpoint(self.snapshot());
+        }
+        if self.has_stopped {
+            return Effect::End;
+        }
+        if let Some(effect) = self.poll_calls() {
+            return effect;
+        }
+        if self.ending.is_none() {
+            self.send_queued();
+            self.ending = self.reason_to_end();
+        }
+        match self.ending {
+            None => self.poll_request(),
+            Some(Ok(_)) if self.needs_answer_checked() => Effect::CheckAnswer,
+            Some(_) => Effect::Stop,
+        }
     }
 
-    pub(crate) fn conversation(&self) -> &Conversation {
+    /// Takes the outcome of an effect, or something that the user has done.
+    pub fn handle(&mut self, input: Input) {
+        match input {
+            Input::Begin(settings) => self.begin(settings),
+            Input::Prompt(prompt) => self.prompt(prompt),
+            Input::Message(message) => self.add(message),
+
+            Input::Declared(declared) => self.declared(declared),
+            Input::Replied { turn, key } => self.replied(turn, &key),
+            Input::RequestFailed { error, usage } => self.request_failed(error, usage),
+            Input::Recovered(state) => self.recovered(state),
+            Input::Slept => self.slept(),
+            Input::AnswerChecked(verdict) => self.answer_checked(verdict),
+
+            Input::Reviewed(position, review) => self.reviewed(position, review),
+            Input::Decided(call, decision) => _ = self.conversation.decide(&call, decision),
+            Input::Claimed(position, won) => self.claimed(position, won),
+            Input::Stored => self.stored(),
+            Input::Started(position) => self.started(position),
+            Input::Finished(position, result) => self.finished(position, result),
+            Input::Charged(usage, cost) => self.charge(usage, cost),
+
+            Input::Failed(why) => self.effect_failed(why),
+            Input::Stopped(why) => self.stop(why),
+        }
+    }
+
+    /// The conversation so far.
+    pub fn conversation(&self) -> &Conversation {
         &self.conversation
     }
 
-    pub(crate) fn conversation_mut(&mut self) -> &mut Conversation {
-        &mut self.conversation
+    pub(crate) fn take_conversation(&mut self) -> Conversation {
+        std::mem::take(&mut self.conversation)
     }
 
-    /// A copy to store. From here on, the open calls have to be claimed.
-    pub(crate) fn snapshot(&mut self) -> Conversation {
-        self.has_copies = true;
-        self.conversation.clone()
-    }
-
-    pub(crate) fn usage(&self) -> Usage {
+    /// What the run has used.
+    pub fn usage(&self) -> Usage {
         self.spent.usage
     }
 
-    /// Counts usage, at `cost` if that is known and else at this run's prices.
-    pub(crate) fn charge(&mut self, usage: Usage, cost: Option<f64>) {
-        self.spent.usage += usage;
-        self.conversation.0.usage += usage;
-        self.spent.cost +=
-            cost.or(self.budget.cost.map(|(_, prices)| usage.cost(&prices))).unwrap_or(0.0);
+    /// How many replies the model has given.
+    pub fn turns(&self) -> u32 {
+        self.spent.turns
+    }
+
+    /// Whether the run ended with an answer, once it has stopped.
+    pub fn ending(&self) -> Option<Result<(), &ErrorKind>> {
+        self.ending.as_ref().filter(|_| self.has_stopped).map(|ending| ending.as_ref().map(drop))
+    }
+
+    /// With no call open, the run ends if the model has answered or may not be asked.
+    fn reason_to_end(&self) -> Option<Result<Finish, ErrorKind>> {
+        match self.conversation.messages().last().map(Message::role) {
+            None => {
+                Some(Err(ErrorKind::Config("the conversation is empty; give it a prompt".into())))
+            }
+            Some(Role::Assistant) if !self.conversation.0.paused => Some(Ok(Finish::Model)),
+            Some(_) => {
+                self.spent.bars_request(&self.settings.budget).map(ErrorKind::Limit).map(Err)
+            }
+        }
     }
 
     /// Starts on a new prompt. Open calls that nobody has decided on are given up.
-    pub(crate) fn prompt(&mut self, prompt: Prompt) {
+    fn prompt(&mut self, prompt: Prompt) {
         let Some(message) = prompt.into_message() else {
             return self.fail(ErrorKind::Config("the prompt is empty".into()));
         };
+        self.asking.has_prompt = true;
         let state = &mut *self.conversation.0;
         // Only a user who has had an answer can know of an unknown outcome, and ask for a repeat.
         if state.user_has_answer() {
             state.uncertain.clear();
         }
-        for open in state.calls.iter_mut().filter(|open| open.is_unstarted()) {
-            if open.approved.is_none() {
-                open.give_up("it was interrupted by a new message.");
-            }
+        for open in state.calls.iter_mut().filter(|it| it.is_unstarted() && it.approved.is_none()) {
+            open.give_up("it was interrupted by a new message.");
         }
         self.add(message);
     }
 
     /// Adds a user message at the next moment when the provider takes one.
-    pub(crate) fn add(&mut self, message: Message) {
+    fn add(&mut self, message: Message) {
         self.conversation.0.queued.push(message);
-        self.ending.take_if(|ending| ending.is_ok());
+        self.ending.take_if(|ending| ending.is_ok() && !self.has_stopped);
+        self.asking.history_changed();
         self.send_queued();
     }
 
     fn send_queued(&mut self) {
         let state = &mut *self.conversation.0;
-        if state.calls.is_empty() && !state.provider_is_busy() && !state.queued.is_empty() {
-            std::mem::take(&mut state.queued)
-                .into_iter()
-                .for_each(|next| state.push_from_user(next));
+        if state.calls.is_empty() && !state.provider_is_busy() {
+            std::mem::take(&mut state.queued).into_iter().for_each(|it| state.push_from_user(it));
         }
     }
 
+    /// Counts usage, at `cost` if that is known and else at this run's prices.
+    fn charge(&mut self, usage: Usage, cost: Option<f64>) {
+        self.spent.usage += usage;
+        self.conversation.0.usage += usage;
+        self.spent.cost += cost.or(self.settings.budget.cost_of(usage)).unwrap_or(0.0);
+    }
+
     /// Ends the run once the started calls have finished. The first reason stands.
-    pub(crate) fn fail(&mut self, why: ErrorKind) {
+    fn fail(&mut self, why: ErrorKind) {
         if !matches!(self.ending, Some(Err(_))) {
             self.ending = Some(Err(why));
         }
     }
 
-    pub(crate) fn next(&mut self) -> Step {
-        if let Some(step) = self.next_call() {
-            return step;
+    fn effect_failed(&mut self, why: ErrorKind) {
+        self.owes_checkpoint = false;
+        // These still go on to the store, so its failure has to replace them.
+        if self.has_stopped || matches!(self.ending, Some(Err(ErrorKind::EndedByTool { .. }))) {
+            self.ending = None;
         }
-        if let Some(ending) = &self.ending {
-            return Step::End(ending.clone());
-        }
-        self.send_queued();
-        match self.conversation.messages().last().map(Message::role) {
-            None => Step::End(Err(ErrorKind::Config(
-                "the conversation is empty; give it a prompt".into(),
-            ))),
-            Some(Role::Assistant) if !self.conversation.0.paused => Step::End(Ok(Finish::Model)),
-            Some(_) => match self.spent.bars_request(&self.budget) {
-                Some(limit) => Step::End(Err(ErrorKind::Limit(limit))),
-                None => Step::Ask,
-            },
-        }
+        self.fail(why);
     }
 
-    /// Settles the tools and system prompt for the next request. With `exactly`, a prefix that is
-    /// stricter than `fresh` is replaced too.
-    pub(crate) fn declare(
-        &mut self,
-        fresh: &Arc<Declaration>,
-        system: Option<&Arc<str>>,
-        exactly: bool,
-        announce: impl FnOnce(&[&str], &[&str]) -> Option<Vec<String>>,
-    ) {
-        let state = &self.conversation.0;
-        let has_moved = state.pinned.as_ref().is_some_and(|old| old.declaration.api != fresh.api);
-        if has_moved && state.provider_is_busy() {
-            self.give_up_hosted_calls();
-        }
-        let state = &self.conversation.0;
-        let pinned = state.pinned.as_ref().map(|pinned| &pinned.declaration);
-        if exactly && pinned.is_some_and(|pinned| pinned.is_stricter_than(fresh)) {
-            self.amendment = None;
-            self.conversation.pin(fresh, system);
-        } else if !state.provider_is_busy()
-            || pinned
-                .is_none_or(|pinned| (&pinned.api, &pinned.model) != (&fresh.api, &fresh.model))
-        {
-            self.amendment = self.conversation.reconcile(fresh, system, announce);
-        }
+    /// Leaves the conversation sendable, whatever was going on.
+    fn stop(&mut self, why: Option<ErrorKind>) {
+        self.ending = why.map(Err).or(self.ending.take()).or(Some(Err(ErrorKind::Cancelled)));
+        self.has_stopped = true;
+        self.interrupt_calls();
+        // Otherwise the store holds the progress of the copy that won, or has just failed.
+        self.owes_checkpoint = self.settings.has_checkpoints
+            && !matches!(
+                self.ending,
+                Some(Err(ErrorKind::AlreadyClaimed { .. } | ErrorKind::Store(_)))
+            );
     }
+}
 
-    /// The change of tools that the next request ends with.
-    pub(crate) fn amendment(&self) -> Option<&Message> {
-        self.amendment.as_ref().map(|amendment| &amendment.message)
+/// Leaves out what was said, since `Debug` output ends up in logs.
+impl fmt::Debug for Machine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Machine").field("conversation", &self.conversation).finish_non_exhaustive()
     }
 }

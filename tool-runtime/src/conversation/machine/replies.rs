@@ -1,6 +1,10 @@
 //! What each way of stopping means for the history and the run.
 
-use super::{Finish, Machine};
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::{Finish, Machine, Notice};
 use crate::conversation::calls::OpenCall;
 use crate::conversation::message::Original;
 use crate::conversation::turn::Kind;
@@ -8,13 +12,13 @@ use crate::conversation::{Block, ErrorKind, Message, Role, Stop, ToolCall, Turn}
 
 /// How often in a row an unusable reply is asked for again.
 const MAX_DISCARDED: u32 = 2;
+const MAX_ANSWER_RETRIES: u32 = 2;
 
 impl Machine {
-    /// Takes a reply, and says whether it was kept. `key` is unique to the reply, and the keys of
-    /// its calls are made from it.
-    pub(crate) fn receive(&mut self, turn: Turn, key: &str) -> bool {
+    pub(super) fn replied(&mut self, turn: Turn, key: &str) {
+        self.request_succeeded();
         self.spent.turns += 1;
-        self.charge(turn.usage, None);
+        self.use_tokens(turn.usage);
         let has_calls = turn.blocks.iter().any(|block| block.as_call().is_some());
         let partial =
             || Message::new(Role::Assistant, turn.blocks.iter().map(Block::json), None).text();
@@ -22,13 +26,10 @@ impl Machine {
             Stop::Finished if has_calls => ErrorKind::Incomplete {
                 reason: "a call in a reply that asks for no results".into(),
             },
-            Stop::Finished | Stop::ToolUse | Stop::Paused => {
-                self.keep(turn, key);
-                return true;
-            }
-            Stop::Discarded(_) if self.discarded < MAX_DISCARDED => {
-                self.discarded += 1;
-                return false;
+            Stop::Finished | Stop::ToolUse | Stop::Paused => return self.keep(turn, key),
+            Stop::Discarded(reason) if self.asking.discarded < MAX_DISCARDED => {
+                self.asking.discarded += 1;
+                return self.ask_again(self.asking.discarded, reason.clone());
             }
             Stop::MaxTokens => ErrorKind::MaxTokens { partial: partial() },
             Stop::ContextWindow => ErrorKind::ContextWindow { partial: partial() },
@@ -41,22 +42,45 @@ impl Machine {
             }
         };
         self.fail(failure);
-        false
     }
 
-    /// How many replies in a row were thrown away, if the model gets another try.
-    pub(crate) fn asks_again(&self) -> Option<u32> {
-        self.ending.is_none().then_some(self.discarded)
+    fn ask_again(&mut self, attempt: u32, reason: String) {
+        self.notices.push(Notice::Retry { attempt, delay: Duration::ZERO, reason });
+    }
+
+    pub(super) fn needs_answer_checked(&self) -> bool {
+        self.settings.answer_instruction.is_some() && !self.asking.has_checked_answer
+    }
+
+    /// The model is told what is wrong with its typed answer, while it has tries left.
+    pub(super) fn answer_checked(&mut self, verdict: Result<Value, String>) {
+        let may_retry = self.asking.answer_retries < MAX_ANSWER_RETRIES
+            && self.ending == Some(Ok(Finish::Model));
+        match verdict {
+            Ok(answer) => (self.answer, self.asking.has_checked_answer) = (answer, true),
+            Err(why) if may_retry => {
+                self.asking.answer_retries += 1;
+                self.say(format!(
+                    "That answer cannot be used: {why}. Give it again, corrected, as JSON alone."
+                ));
+                self.ask_again(
+                    self.asking.answer_retries,
+                    ErrorKind::InvalidAnswer(why).to_string(),
+                );
+            }
+            Err(why) => self.fail(ErrorKind::InvalidAnswer(why)),
+        }
     }
 
     fn keep(&mut self, mut turn: Turn, key: &str) {
-        (self.discarded, self.has_copies) = (0, false);
+        (self.asking.discarded, self.asking.has_kept_reply) = (0, true);
+        self.acting = Default::default();
         turn.blocks.retain(|block| !matches!(block.kind, Kind::EmptyText));
         turn.blocks.iter_mut().for_each(|block| self.open(block, key));
 
         // A message without substance would be refused when it goes back.
         let has_substance = turn.blocks.iter().any(|block| !matches!(block.kind, Kind::Filler));
-        if let Some(amendment) = self.amendment.take_if(|_| has_substance) {
+        if let Some(amendment) = self.asking.amendment.take_if(|_| has_substance) {
             self.conversation.amend(amendment);
         }
         let state = &mut *self.conversation.0;
@@ -96,6 +120,7 @@ impl Machine {
                 let key = ToolCall::key(reply_key, state.calls.len());
                 state.call_ids.insert(id.clone());
                 let call = ToolCall { id, name, arguments, key };
+                self.notices.push(Notice::CallRequested(call.clone()));
                 state.calls.push(OpenCall { from_code, ..OpenCall::new(call, toolset) });
             }
             Kind::HostedCall(id) => _ = state.hosted_calls.insert(id),
@@ -108,6 +133,10 @@ impl Machine {
 impl ToolCall {
     pub(crate) fn key(reply_key: &str, position: usize) -> String {
         format!("{reply_key}-{position}")
+    }
+
+    pub(super) fn reply_key(key: &str) -> &str {
+        key.rsplit_once('-').map_or(key, |(reply, _)| reply)
     }
 
     /// An id in place of one that the history cannot take.

@@ -15,8 +15,9 @@ use uuid::Uuid;
 
 use super::confirm::{Decision, Questions};
 use super::{Server, encode, progress};
+use crate::call::Dispatch;
 use crate::mcp::error::{Error, fault};
-use crate::{Context, DefinitionError, Dispatch, Tool};
+use crate::{Context, DefinitionError, Tool};
 
 pub(super) type Request = RequestContext<RoleServer>;
 

@@ -4,7 +4,8 @@ use rmcp::model::ProgressNotificationParam;
 use tokio::sync::mpsc;
 
 use super::handler::Request;
-use crate::{Dispatch, Output, Progress, ToolError};
+use crate::call::Dispatch;
+use crate::{Output, Progress, ToolError};
 
 /// Reports that wait for a slow client. Further ones are skipped, so the tool never waits.
 const BACKLOG: usize = 256;

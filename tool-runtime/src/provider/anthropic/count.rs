@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::{Anthropic, errors, hosted, state};
-use crate::conversation::{ApiError, Declaration, Definition, ErrorKind, Usage};
-use crate::provider::Request;
+use crate::conversation::{ApiError, ErrorKind, Usage};
+use crate::provider::{Declaration, Definition, Request};
 
 const FIELDS: [&str; 7] = [
     "context_management",
@@ -31,7 +31,7 @@ impl Anthropic {
         let request = Request { tools, stale_thinking, messages, ..*request };
         let mut draft = self.draft(&request)?;
         draft.settings.retain(|name, _| FIELDS.contains(&name.as_str()));
-        draft.encode("count_tokens")
+        draft.encode(&["v1", "messages", "count_tokens"])
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use reqwest::Method;
 use serde_json::{Map, Value, json};
 
 use super::errors::FORCING_ADVICE;
@@ -27,18 +26,11 @@ pub(super) struct Draft<'a> {
 }
 
 impl Draft<'_> {
-    /// The HTTP request, with `path` after that of the messages endpoint.
-    pub(super) fn encode(&self, path: &str) -> Result<reqwest::Request, ErrorKind> {
-        let endpoint = self.provider.endpoint.as_ref().map_err(ErrorKind::clone)?;
-        let mut http = reqwest::Request::new(Method::POST, endpoint.messages.clone());
-        if !path.is_empty() {
-            http.url_mut().set_path(&format!("{}/{path}", endpoint.messages.path()));
-        }
-        *http.headers_mut() = endpoint.headers.clone();
+    pub(super) fn encode(&self, path: &[&str]) -> Result<reqwest::Request, ErrorKind> {
+        let mut http = self.provider.endpoint.post(path, self.body())?;
         for beta in &self.betas {
             add_header(http.headers_mut(), "anthropic-beta", beta)?;
         }
-        *http.body_mut() = Some(self.body().into());
         Ok(http)
     }
 }

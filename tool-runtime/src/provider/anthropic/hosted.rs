@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::API;
 use super::models::Model;
-use crate::conversation::{Definition, ErrorKind, Message};
+use crate::conversation::{ErrorKind, Message};
 use crate::hosted::{HostedOutput, ToolSearch, read_result};
-use crate::provider::{Request, ToolChoice};
+use crate::provider::{Definition, Request, ToolChoice};
 use crate::tool::{DefinitionError, Native, Tool, Toolset};
 
 const CODE: &str = "code_execution_";
@@ -124,10 +124,14 @@ pub(super) fn verify_choice(request: &Request<'_>) -> Result<(), ErrorKind> {
     )))
 }
 
-/// Whether documents, search results or fetched pages can be cited.
-pub(super) fn has_citable(tools: &Toolset, history: &[Message]) -> bool {
+/// Whether the pages that these tools fetch can be cited.
+pub(super) fn fetch_citable(tools: &Toolset) -> bool {
     tools.iter().filter_map(native).any(|native| native.definition["citations"]["enabled"] == true)
-        || history.iter().any(|message| message.json().contains(r#""citations":{"enabled":true}"#))
+}
+
+/// Whether documents or search results in the history can be cited.
+pub(super) fn has_citable(history: &[Message]) -> bool {
+    history.iter().any(|message| message.json().contains(r#""citations":{"enabled":true}"#))
 }
 
 /// The names in a tool search's result block.

@@ -16,12 +16,14 @@ mod usage;
 
 use std::fmt;
 
-use reqwest::Url;
-use reqwest::header::{AUTHORIZATION, HeaderMap};
+use futures_util::future::BoxFuture;
+use reqwest::header::AUTHORIZATION;
 
-use super::{Decoder, Provider, Request, State, StrictBudget, add_header, endpoint_url, variable};
-use crate::conversation::{ApiError, Declaration, Error, ErrorKind, Message, Turn};
-use crate::schema::{Dialect, Schema};
+use super::{
+    Declaration, Decoder, Endpoint, Extension, Http, Provider, Request, State, Transport, variable,
+};
+use crate::conversation::{ApiError, Error, ErrorKind, Message, Turn};
+use crate::schema::Schema;
 use crate::tool::{Tool, Toolset};
 use context::Edits;
 pub use context::{Clearing, Compaction};
@@ -36,19 +38,12 @@ const API: &str = "anthropic";
 pub struct Anthropic {
     model: String,
     facts: Model,
-    /// A mistake in the settings waits here for the first request, so that they can be chained.
-    endpoint: Result<Endpoint, ErrorKind>,
+    endpoint: Endpoint,
     betas: Vec<String>,
     cache: Cache,
     edits: Edits,
     eager_input: bool,
     threads: bool,
-}
-
-#[derive(Clone)]
-struct Endpoint {
-    messages: Url,
-    headers: HeaderMap,
 }
 
 /// How long the provider keeps a request's prefix for the next one.
@@ -99,7 +94,7 @@ impl Anthropic {
             let (name, value) = line.split_once(':').ok_or_else(malformed)?;
             provider = provider.with_header(name.trim(), value);
         }
-        provider.endpoint.as_ref().map_err(ErrorKind::clone)?;
+        provider.endpoint.url()?;
         Ok(provider)
     }
 
@@ -109,28 +104,29 @@ impl Anthropic {
     }
 
     fn without_key(model: String) -> Self {
-        let endpoint = messages_url("https://api.anthropic.com")
-            .map(|messages| Endpoint { messages, headers: HeaderMap::new() });
         let provider = Self {
             facts: Model::named(&model),
             model,
-            endpoint,
+            endpoint: Endpoint::new("https://api.anthropic.com"),
             betas: Vec::new(),
             cache: Cache::default(),
             edits: Edits::default(),
             eager_input: false,
             threads: false,
         };
-        provider.with_header("content-type", "application/json").version("2023-06-01")
+        provider.version("2023-06-01")
     }
 
     /// Sends requests to another server. `/v1/messages` is added to the URL.
     #[must_use]
-    pub fn base_url(mut self, url: impl AsRef<str>) -> Self {
-        self.endpoint = self
-            .endpoint
-            .and_then(|old| Ok(Endpoint { messages: messages_url(url.as_ref())?, ..old }));
-        self
+    pub fn base_url(self, url: impl AsRef<str>) -> Self {
+        Self { endpoint: self.endpoint.base_url(url.as_ref()), ..self }
+    }
+
+    /// Sends requests through `transport`, which can sign them or change where they go.
+    #[must_use]
+    pub fn transport(self, transport: impl Transport) -> Self {
+        Self { endpoint: self.endpoint.transport(transport), ..self }
     }
 
     /// Sets the `anthropic-version` header. The default is `2023-06-01`.
@@ -197,16 +193,9 @@ impl Anthropic {
         Ok(draft)
     }
 
-    fn with_header(mut self, name: &str, value: &str) -> Self {
-        self.endpoint = self.endpoint.and_then(|mut endpoint| {
-            add_header(&mut endpoint.headers, name, value).map(|()| endpoint)
-        });
-        self
+    fn with_header(self, name: &str, value: &str) -> Self {
+        Self { endpoint: self.endpoint.header(name, value), ..self }
     }
-}
-
-fn messages_url(base: &str) -> Result<Url, ErrorKind> {
-    endpoint_url(base, &["v1", "messages"])
 }
 
 impl Provider for Anthropic {
@@ -222,33 +211,48 @@ impl Provider for Anthropic {
         &self,
         tools: &Toolset,
         answer: Option<&Schema>,
-        retreats: u8,
+        fallbacks: u8,
     ) -> Result<Declaration, ErrorKind> {
-        self.declare_tools(tools, answer, retreats)
-    }
-
-    fn strict_budget(&self) -> Option<(Dialect, StrictBudget)> {
-        Some((Dialect::Anthropic, self.facts.strict))
-    }
-
-    fn enforces(&self, answer: &Schema) -> bool {
-        self.answer_format(answer).is_some()
-    }
-
-    fn bars_answer_schema(&self, tools: &Toolset, history: &[Message]) -> bool {
-        hosted::has_citable(tools, history)
-    }
-
-    fn announce(&self, added: &[&Tool], removed: &[&str]) -> Option<Vec<String>> {
-        self.announce_tools(added, removed)
+        self.declare_tools(tools, answer, fallbacks)
     }
 
     fn encode(&self, request: &Request<'_>) -> Result<reqwest::Request, ErrorKind> {
-        self.draft_in_thread(request)?.encode("")
+        match request.only_counts {
+            true => self.count_request(request),
+            false => self.draft_in_thread(request)?.encode(&["v1", "messages"]),
+        }
     }
 
-    fn encode_count(&self, request: &Request<'_>) -> Result<reqwest::Request, ErrorKind> {
-        self.count_request(request)
+    fn send<'a>(
+        &'a self,
+        http: &'a Http,
+        request: reqwest::Request,
+    ) -> BoxFuture<'a, Result<reqwest::Response, ApiError>> {
+        self.endpoint.send(http, request)
+    }
+
+    fn decoder(&self) -> Box<dyn Decoder> {
+        Box::<decode::Reply>::default()
+    }
+
+    fn error(&self, status: u16, body: &str) -> ApiError {
+        errors::parse(status, body)
+    }
+}
+
+impl Extension for Anthropic {
+    /// An output format does not go with citations.
+    fn enforces_answer_after(&self, history: &[Message]) -> bool {
+        !hosted::has_citable(history)
+    }
+
+    fn announce(
+        &self,
+        added: &[&Tool],
+        removed: &[&str],
+        pinned: &Declaration,
+    ) -> Option<Vec<String>> {
+        self.announce_tools(added, removed, pinned)
     }
 
     fn remember(&self, request: &Request<'_>, turn: &mut Turn) {
@@ -263,14 +267,6 @@ impl Provider for Anthropic {
 
     fn recover(&self, request: &Request<'_>, error: &ApiError) -> Option<State> {
         state::recover(request, error, self.threads)
-    }
-
-    fn decoder(&self) -> Box<dyn Decoder> {
-        Box::<decode::Reply>::default()
-    }
-
-    fn error(&self, status: u16, body: &str) -> ApiError {
-        errors::parse(status, body)
     }
 }
 

@@ -4,8 +4,8 @@ use std::time::SystemTime;
 
 use serde_json::Value;
 
-use crate::conversation::{ApiError, ApiErrorKind, Declaration, Part, Role};
-use crate::provider::{Request, State};
+use crate::conversation::{ApiError, ApiErrorKind, Part, Role};
+use crate::provider::{Declaration, Request, State};
 
 /// The id of the sandbox.
 pub(super) const CONTAINER: &str = "container";

@@ -1,13 +1,14 @@
 //! Tool definitions.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::hosted::{Surroundings, native};
+use super::hosted::{Surroundings, fetch_citable, native};
 use super::{API, Anthropic};
-use crate::conversation::{Declaration, Definition, ErrorKind};
-use crate::provider::StrictPlan;
+use crate::conversation::ErrorKind;
+use crate::provider::{Abilities, Declaration, Definition, StrictPlan};
 use crate::schema::{Dialect, Schema, Strict};
 use crate::tool::{DefinitionError, Tool, Toolset};
 
@@ -16,19 +17,27 @@ impl Anthropic {
         &self,
         tools: &Toolset,
         answer: Option<&Schema>,
-        retreats: u8,
+        fallbacks: u8,
     ) -> Result<Declaration, ErrorKind> {
-        let format = answer.and_then(|schema| self.answer_format(schema));
+        let format =
+            answer.and_then(|schema| self.answer_format(schema)).filter(|_| !fetch_citable(tools));
         let budget =
             format.and_then(|format| self.facts.strict.after(format)).unwrap_or(self.facts.strict);
         let surroundings = Surroundings::of(tools, self.facts);
         let write =
             |tool: &Tool, schema: &str, strict| self.write(tool, schema, strict, &surroundings);
         let custom = tools.iter().filter(|tool| native(tool).is_none());
-        let mut custom =
-            StrictPlan::new(custom, Dialect::Anthropic, budget, retreats).define(write).into_iter();
+        let mut custom = StrictPlan::new(custom, Dialect::Anthropic, budget, fallbacks)
+            .define(write)
+            .into_iter();
 
         let mut declaration = Declaration::new(API, &self.model, Vec::new());
+        declaration.abilities = Abilities {
+            strict: Some((Dialect::Anthropic, self.facts.strict)),
+            enforces_answer: format.is_some(),
+            counts_tokens: true,
+            extension: Some(Arc::new(self.clone())),
+        };
         for tool in tools.iter().chain(&surroundings.added_search) {
             match native(tool) {
                 Some(native) => {
@@ -57,10 +66,23 @@ impl Anthropic {
     }
 
     /// Added tools go out unflagged, so that the pinned ones keep the strict budget.
-    pub(super) fn announce_tools(&self, added: &[&Tool], removed: &[&str]) -> Option<Vec<String>> {
+    pub(super) fn announce_tools(
+        &self,
+        added: &[&Tool],
+        removed: &[&str],
+        pinned: &Declaration,
+    ) -> Option<Vec<String>> {
+        // A toolset is one entry without a name, so no message can refer to it.
+        let is_named = |name: &&str| {
+            let entry = pinned.tools.iter().find(|tool| tool.name == *name);
+            entry.is_none_or(|entry| entry.json.contains(&format!(r#""name":"{name}""#)))
+        };
         let stands_alone =
             |tool: &&Tool| native(tool).is_none() && !tool.is_deferred() && !tool.is_programmatic();
-        if !self.facts.changes_tools || !added.iter().all(stands_alone) {
+        if !self.facts.changes_tools
+            || !added.iter().all(stands_alone)
+            || !removed.iter().all(is_named)
+        {
             return None;
         }
         let removals = removed.iter().map(|name| {

@@ -11,14 +11,15 @@ mod tools;
 mod usage;
 
 use std::fmt;
+use std::sync::Arc;
 
-use reqwest::header::HeaderMap;
-use reqwest::{Method, Url};
+use futures_util::future::BoxFuture;
 
 use super::{
-    Decoder, Delta, Provider, Request, State, StrictBudget, add_header, endpoint_url, variable,
+    Abilities, Declaration, Decoder, Delta, Endpoint, Extension, Http, Provider, Request, State,
+    StrictBudget, Transport, variable,
 };
-use crate::conversation::{ApiError, ApiErrorKind, Declaration, Error, ErrorKind, Turn};
+use crate::conversation::{ApiError, ApiErrorKind, Error, ErrorKind, Turn};
 use crate::schema::{Dialect, Schema};
 use crate::tool::Toolset;
 use quirks::Memory;
@@ -39,16 +40,9 @@ type Listener<'a> = &'a mut dyn FnMut(Delta<'_>);
 pub struct OpenAi {
     model: String,
     protocol: Protocol,
-    /// A mistake in the settings waits here for the first request, so that they can be chained.
-    endpoint: Result<Endpoint, ErrorKind>,
+    endpoint: Endpoint,
     strict: bool,
     quirks: Memory,
-}
-
-#[derive(Clone)]
-struct Endpoint {
-    base: Url,
-    headers: HeaderMap,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,14 +105,17 @@ impl OpenAi {
     }
 
     fn at(base_url: &str, model: String, protocol: Protocol) -> Self {
-        let endpoint =
-            endpoint_url(base_url, &[]).map(|base| Endpoint { base, headers: HeaderMap::new() });
-        Self { model, protocol, endpoint, strict: true, quirks: Memory::default() }
-            .with_header("content-type", "application/json")
+        Self {
+            model,
+            protocol,
+            endpoint: Endpoint::new(base_url),
+            strict: true,
+            quirks: Memory::default(),
+        }
     }
 
     fn checked(self) -> Result<Self, Error> {
-        self.endpoint.as_ref().map_err(ErrorKind::clone)?;
+        self.endpoint.url()?;
         Ok(self)
     }
 
@@ -131,8 +128,13 @@ impl OpenAi {
     /// Sends requests, with the key, to another server. The URL includes its `/v1`.
     #[must_use]
     pub fn base_url(self, url: impl AsRef<str>) -> Self {
-        let moved = |old| Ok(Endpoint { base: endpoint_url(url.as_ref(), &[])?, ..old });
-        Self { endpoint: self.endpoint.and_then(moved), quirks: Memory::default(), ..self }
+        Self { endpoint: self.endpoint.base_url(url.as_ref()), quirks: Memory::default(), ..self }
+    }
+
+    /// Sends requests through `transport`, which can sign them or change where they go.
+    #[must_use]
+    pub fn transport(self, transport: impl Transport) -> Self {
+        Self { endpoint: self.endpoint.transport(transport), ..self }
     }
 
     /// Speaks the Responses API, which some compatible servers also have.
@@ -148,17 +150,14 @@ impl OpenAi {
         Self { strict, ..self }
     }
 
-    fn with_header(mut self, name: &str, value: &str) -> Self {
-        self.endpoint = self.endpoint.and_then(|mut endpoint| {
-            add_header(&mut endpoint.headers, name, value).map(|()| endpoint)
-        });
-        self
+    fn with_header(self, name: &str, value: &str) -> Self {
+        Self { endpoint: self.endpoint.header(name, value), ..self }
     }
 
     /// The name under which replies are stored as they came. It holds the server and the model,
     /// because no other can be trusted to take what they signed.
     fn api(&self) -> Result<String, ErrorKind> {
-        let base = &self.endpoint.as_ref().map_err(ErrorKind::clone)?.base;
+        let base = self.endpoint.url()?;
         let (path, origin) = (self.protocol.path().join("-"), base.origin().ascii_serialization());
         Ok(format!("openai-{path} {origin} {}", self.model))
     }
@@ -176,39 +175,36 @@ impl Provider for OpenAi {
     fn declare(
         &self,
         tools: &Toolset,
-        _answer: Option<&Schema>,
-        retreats: u8,
+        answer: Option<&Schema>,
+        fallbacks: u8,
     ) -> Result<Declaration, ErrorKind> {
-        Ok(Declaration::new(&self.api()?, &self.model, self.define(tools, retreats)?))
-    }
-
-    fn strict_budget(&self) -> Option<(Dialect, StrictBudget)> {
-        Some((Dialect::OpenAi, StrictBudget::UNLIMITED))
-    }
-
-    fn enforces(&self, answer: &Schema) -> bool {
-        self.strict && answer.strict(Dialect::OpenAi).is_ok()
+        let abilities = Abilities {
+            strict: Some((Dialect::OpenAi, StrictBudget::UNLIMITED)),
+            enforces_answer: self.strict
+                && answer.is_some_and(|it| it.strict(Dialect::OpenAi).is_ok()),
+            counts_tokens: false,
+            extension: Some(Arc::new(self.clone())),
+        };
+        Ok(Declaration {
+            abilities,
+            ..Declaration::new(&self.api()?, &self.model, self.define(tools, fallbacks)?)
+        })
     }
 
     fn encode(&self, request: &Request<'_>) -> Result<reqwest::Request, ErrorKind> {
-        let endpoint = self.endpoint.as_ref().map_err(ErrorKind::clone)?;
         let body = match self.protocol {
             Protocol::Responses => responses::body(request, self.quirks.known(request))?,
             Protocol::Chat => chat::body(request, self.quirks.known(request))?,
         };
-        let url = endpoint_url(endpoint.base.as_str(), self.protocol.path())?;
-        let mut http = reqwest::Request::new(Method::POST, url);
-        *http.headers_mut() = endpoint.headers.clone();
-        *http.body_mut() = Some(body.into());
-        Ok(http)
+        self.endpoint.post(self.protocol.path(), body)
     }
 
-    fn remember(&self, request: &Request<'_>, turn: &mut Turn) {
-        self.quirks.learn(request, turn);
-    }
-
-    fn recover(&self, request: &Request<'_>, error: &ApiError) -> Option<State> {
-        quirks::recover(self.protocol, request, error)
+    fn send<'a>(
+        &'a self,
+        http: &'a Http,
+        request: reqwest::Request,
+    ) -> BoxFuture<'a, Result<reqwest::Response, ApiError>> {
+        self.endpoint.send(http, request)
     }
 
     fn decoder(&self) -> Box<dyn Decoder> {
@@ -228,6 +224,16 @@ impl Provider for OpenAi {
             }
         }
         error
+    }
+}
+
+impl Extension for OpenAi {
+    fn remember(&self, request: &Request<'_>, turn: &mut Turn) {
+        self.quirks.learn(request, turn);
+    }
+
+    fn recover(&self, request: &Request<'_>, error: &ApiError) -> Option<State> {
+        quirks::recover(self.protocol, request, error)
     }
 }
 

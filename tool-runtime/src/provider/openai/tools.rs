@@ -2,8 +2,8 @@
 
 use super::json::Object;
 use super::{OpenAi, Protocol};
-use crate::conversation::{Definition, ErrorKind};
-use crate::provider::{StrictBudget, StrictPlan};
+use crate::conversation::ErrorKind;
+use crate::provider::{Definition, StrictBudget, StrictPlan};
 use crate::schema::Dialect;
 use crate::tool::{DefinitionError, Tool, Toolset};
 
@@ -11,7 +11,7 @@ impl OpenAi {
     pub(super) fn define(
         &self,
         tools: &Toolset,
-        retreats: u8,
+        fallbacks: u8,
     ) -> Result<Vec<Definition>, ErrorKind> {
         if let Some(tool) = tools.iter().find(|tool| tool.is_hosted()) {
             let why = "runs on another provider's servers, so an OpenAI-style API cannot offer it";
@@ -19,7 +19,7 @@ impl OpenAi {
         }
         // Without the flag, Responses makes a tool strict on its own. A chat server that has
         // refused strict tools may not know the flag at all.
-        let has_flag = self.protocol == Protocol::Responses || self.strict && retreats == 0;
+        let has_flag = self.protocol == Protocol::Responses || self.strict && fallbacks == 0;
         let write = |tool: &Tool, schema: &str, strict: bool| {
             write(self.protocol, tool, schema, (strict || has_flag).then_some(strict))
         };
@@ -30,7 +30,8 @@ impl OpenAi {
                 .map(|tool| Definition::new(tool.name(), plain(tool)))
                 .collect());
         }
-        Ok(StrictPlan::new(tools, Dialect::OpenAi, StrictBudget::UNLIMITED, retreats).define(write))
+        Ok(StrictPlan::new(tools, Dialect::OpenAi, StrictBudget::UNLIMITED, fallbacks)
+            .define(write))
     }
 }
 

@@ -9,11 +9,11 @@ use temporalio_client::{Client, WorkflowHandle};
 use temporalio_common::error::IncomingError;
 
 use super::Temporal;
-use crate::agent::remote::RunState;
 use crate::agent::{Answer, Reply};
-use crate::conversation::{Decision, ErrorKind, Finish, Message, Prompt, ToolCall};
+use crate::conversation::{Decision, Message, Prompt, ToolCall};
+use crate::machine::Machine;
 use crate::temporal::store::Parcel;
-use crate::temporal::wire::{Record, Ruling, Shelved};
+use crate::temporal::wire::{Record, Ruling, Stored};
 use crate::temporal::workflow::AgentRun;
 use crate::temporal::{Error, Status};
 
@@ -40,8 +40,7 @@ impl Execution {
     /// # Errors
     /// [`Error::Run`] if it ended without an answer.
     pub async fn reply(&self) -> Result<Reply, Error> {
-        let (state, ending) = self.ending().await?;
-        Ok(state.into_reply(ending)?)
+        Ok(self.ended().await?.take_reply()?)
     }
 
     /// Like [`reply`](Self::reply), for workers that ask for an
@@ -50,8 +49,7 @@ impl Execution {
     /// # Errors
     /// [`Error::Run`] if it ended without such an answer.
     pub async fn answer<T: DeserializeOwned>(&self) -> Result<Answer<T>, Error> {
-        let (state, ending) = self.ending().await?;
-        Ok(state.into_answer(ending)?)
+        Ok(self.ended().await?.take_answer()?)
     }
 
     /// Where the run stands now.
@@ -68,8 +66,8 @@ impl Execution {
     /// No worker is running to answer, or the store fails.
     pub async fn messages(&self) -> Result<Vec<Message>, Error> {
         let run = self.handle().query(AgentRun::snapshot, (), Default::default()).await;
-        let state = self.restore(run.map_err(Error::service)?.value).await?;
-        Ok(state.machine.conversation().messages().to_vec())
+        let machine = self.restore(run.map_err(Error::service)?.value).await?;
+        Ok(machine.conversation().messages().to_vec())
     }
 
     /// Waits until a call needs a decision, or gives `None` once the run has ended. It asks for the
@@ -132,7 +130,7 @@ impl Execution {
         }
     }
 
-    /// Ends the run with [`ErrorKind::Cancelled`], as `temporal workflow cancel` does.
+    /// Ends the run with [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled), as `temporal workflow cancel` does.
     ///
     /// # Errors
     /// Temporal does not know the run.
@@ -154,15 +152,13 @@ impl Execution {
         Ok(record?.value)
     }
 
-    async fn ending(&self) -> Result<(RunState, Result<Finish, ErrorKind>), Error> {
-        let Record { run, ending, .. } = self.last_record().await?;
-        let ending = ending.ok_or(Error::Service("the workflow's result has no ending".into()))?;
-        Ok((self.restore(run).await?, ending))
+    async fn ended(&self) -> Result<Machine, Error> {
+        self.restore(self.last_record().await?.run).await
     }
 
-    async fn restore(&self, run: Shelved) -> Result<RunState, Error> {
+    async fn restore(&self, run: Stored) -> Result<Machine, Error> {
         let restored = self.temporal.histories.restore(&self.id, run).await;
-        restored.map(|(state, _)| state).map_err(|error| Error::Store(error.to_string()))
+        restored.map(|(machine, _)| machine).map_err(|error| Error::Store(error.to_string()))
     }
 }
 

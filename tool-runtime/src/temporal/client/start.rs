@@ -8,8 +8,8 @@ use temporalio_client::errors::WorkflowStartError;
 use temporalio_client::{WorkflowIdReusePolicy, WorkflowStartOptions};
 
 use super::Execution;
-use crate::agent::remote::RunState;
 use crate::conversation::{Conversation, Prompt};
+use crate::machine::{Input, Machine};
 use crate::temporal::Error;
 use crate::temporal::store::Parcel;
 use crate::temporal::wire::Record;
@@ -19,18 +19,18 @@ use crate::temporal::workflow::AgentRun;
 #[must_use = "a run does not start until it is awaited"]
 pub struct Start {
     execution: Execution,
-    state: RunState,
+    machine: Machine,
     input: Option<serde_json::Result<String>>,
 }
 
 impl Start {
     pub(super) fn new(execution: Execution, conversation: Conversation) -> Self {
-        Self { execution, state: RunState::new(conversation), input: None }
+        Self { execution, machine: Machine::new(conversation), input: None }
     }
 
     /// Adds a user message. Open calls that have no decision are answered as not run.
     pub fn prompt(mut self, prompt: impl Into<Prompt>) -> Self {
-        self.state.prompt(prompt.into());
+        self.machine.handle(Input::Prompt(prompt.into()));
         self
     }
 
@@ -48,10 +48,10 @@ impl Start {
         if id.is_empty() {
             return Err(Error::Config("a run needs an id".into()));
         }
-        let run = temporal.histories.shelve(id, self.state, Default::default()).await;
+        let run = temporal.histories.store(id, self.machine, Default::default()).await;
         let run = run.map_err(|error| Error::Store(error.to_string()))?;
-        let (settings, deadline, inbox, ending) = Default::default();
-        let record = Parcel::new(id, Record { run, input, settings, deadline, inbox, ending });
+        let (settings, deadline, inbox) = Default::default();
+        let record = Parcel::new(id, Record { run, input, settings, deadline, inbox });
         let options = WorkflowStartOptions::new(temporal.task_queue.clone(), id.clone())
             .id_reuse_policy(WorkflowIdReusePolicy::RejectDuplicate);
         match temporal.client.start_workflow(AgentRun::run, record, options.build()).await {

@@ -9,9 +9,8 @@ use lru::LruCache;
 use serde::{Deserialize, Serialize};
 
 use super::{BoxError, Shelf};
-use crate::agent::remote::RunState;
-use crate::conversation::{Chapter, Past};
-use crate::temporal::wire::Shelved;
+use crate::machine::{Archive, Machine, Segment};
+use crate::temporal::wire::Stored;
 
 const MAX_CACHED_BYTES: usize = 256_000_000;
 const MAX_CACHED_RUNS: usize = 1_000;
@@ -19,14 +18,15 @@ const MAX_CACHED_RUNS: usize = 1_000;
 #[derive(Serialize, Deserialize)]
 struct Link {
     previous: Option<String>,
-    chapter: Chapter,
+    #[serde(rename = "chapter")]
+    segment: Segment,
 }
 
 /// A history, and the key of its last link.
 #[derive(Clone, Default)]
 pub(crate) struct History {
     key: Option<String>,
-    past: Past,
+    archive: Archive,
 }
 
 /// Reads and extends histories, and remembers the latest, so that a turn reads only new links.
@@ -49,35 +49,35 @@ impl Histories {
     pub(crate) async fn restore(
         &self,
         run: &str,
-        Shelved { mut state, past: last }: Shelved,
-    ) -> Result<(RunState, History), BoxError> {
+        Stored { mut machine, history: last }: Stored,
+    ) -> Result<(Machine, History), BoxError> {
         let known = self.cache().by_run.get(run).cloned().unwrap_or_default();
-        let (mut next, mut chapters) = (Some(last.clone()), Vec::new());
+        let (mut next, mut segments) = (Some(last.clone()), Vec::new());
         while let Some(key) = next.as_ref().filter(|_| next != known.key) {
             let link: Link = self.shelf.take(key).await?;
-            chapters.push(link.chapter);
+            segments.push(link.segment);
             next = link.previous;
         }
-        let mut past = if next.is_some() { known.past } else { Past::default() };
-        chapters.into_iter().rev().for_each(|chapter| past.add(chapter));
-        state.machine.restore(&past);
-        let history = History { key: Some(last), past };
+        let mut archive = if next.is_some() { known.archive } else { Archive::default() };
+        segments.into_iter().rev().for_each(|segment| archive.add(segment));
+        machine.restore(&archive);
+        let history = History { key: Some(last), archive };
         self.cache().insert(run, history.clone());
-        Ok((state, history))
+        Ok((machine, history))
     }
 
     /// Stores what the run has added to `history`.
-    pub(crate) async fn shelve(
+    pub(crate) async fn store(
         &self,
         run: &str,
-        mut state: RunState,
-        History { key: previous, mut past }: History,
-    ) -> Result<Shelved, BoxError> {
-        let link = Link { previous, chapter: state.machine.shed(&past) };
+        mut machine: Machine,
+        History { key: previous, mut archive }: History,
+    ) -> Result<Stored, BoxError> {
+        let link = Link { previous, segment: machine.archive(&archive) };
         let key = self.shelf.put(run, &link).await?;
-        past.add(link.chapter);
-        self.cache().insert(run, History { key: Some(key.clone()), past });
-        Ok(Shelved { state, past: key })
+        archive.add(link.segment);
+        self.cache().insert(run, History { key: Some(key.clone()), archive });
+        Ok(Stored { machine, history: key })
     }
 
     fn cache(&self) -> MutexGuard<'_, Cache> {
@@ -87,13 +87,13 @@ impl Histories {
 
 impl Cache {
     fn insert(&mut self, run: &str, history: History) {
-        self.bytes -= self.by_run.peek(run).map_or(0, |replaced| replaced.past.bytes());
-        self.bytes += history.past.bytes();
+        self.bytes -= self.by_run.peek(run).map_or(0, |replaced| replaced.archive.bytes());
+        self.bytes += history.archive.bytes();
         self.by_run.put(run.to_owned(), history);
         while (self.bytes > MAX_CACHED_BYTES || self.by_run.len() > MAX_CACHED_RUNS)
             && let Some((_, oldest)) = self.by_run.pop_lru()
         {
-            self.bytes -= oldest.past.bytes();
+            self.bytes -= oldest.archive.bytes();
         }
     }
 }

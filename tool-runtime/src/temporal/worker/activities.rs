@@ -11,12 +11,10 @@ use temporalio_sdk::ApplicationFailure;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::agent::Agent;
-use crate::agent::remote::Steps;
-use crate::conversation::ErrorKind;
+use crate::machine::{Review, Runner};
 use crate::temporal::store::{BoxError, Histories, MAX_INLINE_BYTES, Parcel, Shelf};
-use crate::temporal::wire::{Called, Input, Job, Reviewed, Settings, Shelved};
-use crate::tool::ToolError;
+use crate::temporal::wire::{Called, Prepared, RunInput, Settings, Stored, Task};
+use crate::{Agent, ErrorKind, ToolError};
 
 /// The inputs of the calls that start together go to Temporal in one message of at most 4 MB.
 const MAX_PARALLEL_CALLS: usize = 3_200_000 / MAX_INLINE_BYTES;
@@ -27,7 +25,9 @@ pub(super) type PerRun = Box<dyn Fn(Agent, &str) -> serde_json::Result<Agent> + 
 type Reported<T> = Parcel<Result<T, ErrorKind>>;
 
 pub(crate) struct Activities {
-    pub(super) steps: Steps,
+    pub(super) agent: Agent,
+    /// Makes a runner ask for a typed answer, if the worker wants one.
+    pub(super) with_answer: fn(Runner) -> Runner,
     pub(super) per_run: Option<PerRun>,
     pub(super) heartbeat_timeout: Duration,
     pub(super) routes: BTreeMap<String, String>,
@@ -41,56 +41,59 @@ impl Activities {
     pub(crate) async fn prepare(
         self: Arc<Self>,
         ctx: ActivityContext,
-        parcel: Parcel<(Input, Shelved)>,
-    ) -> Result<Reported<Settings>, ActivityError> {
-        let Parcel { run, value: (input, shelved) } = parcel;
-        let settings = self.step(&ctx, &input, async |steps| {
-            steps.verify_run()?;
+        parcel: Parcel<Task<Stored>>,
+    ) -> Result<Reported<Prepared>, ActivityError> {
+        let Parcel { run, value: task } = parcel;
+        let prepared = self.step(&ctx, task, async |runner, stored| {
             // The run has only just been stored, so this is no outage to wait out.
-            self.histories.restore(&run, shelved).await.map_err(|error| {
+            self.histories.restore(&run, stored).await.map_err(|error| {
                 ErrorKind::Store(format!("{error}; workers and clients need the same store"))
             })?;
-            let ((budget, max_time), routes) = (steps.limits(), self.routes.clone());
-            Ok(Settings { budget, max_time, heartbeat_timeout: self.heartbeat_timeout, routes })
+            let (max_time, routes) = (runner.max_time(), self.routes.clone());
+            Ok((
+                Settings { max_time, heartbeat_timeout: self.heartbeat_timeout, routes },
+                runner.settings(),
+            ))
         });
-        Ok(Parcel::new(&run, settings.await?))
+        Ok(Parcel::new(&run, prepared.await?))
     }
 
     #[activity(name = "tool-runtime.ask")]
     pub(crate) async fn ask(
         self: Arc<Self>,
         ctx: ActivityContext,
-        parcel: Parcel<(Input, Shelved)>,
-    ) -> Result<Reported<Shelved>, ActivityError> {
-        let Parcel { run, value: (input, shelved) } = parcel;
-        let turn =
-            self.step(&ctx, &input, async |steps| Ok(self.turn(&steps, &run, shelved).await));
-        let shelved = match turn.await? {
+        parcel: Parcel<Task<Stored>>,
+    ) -> Result<Reported<Stored>, ActivityError> {
+        let Parcel { run, value: task } = parcel;
+        let turn = self
+            .step(&ctx, task, async |runner, stored| Ok(self.turn(&runner, &run, stored).await));
+        let stored = match turn.await? {
             Ok(stored) => Ok(stored.map_err(ApplicationFailure::new)?),
             Err(why) => Err(why),
         };
-        Ok(Parcel::new(&run, shelved))
+        Ok(Parcel::new(&run, stored))
     }
 
     #[activity(name = "tool-runtime.review")]
     pub(crate) async fn review(
         self: Arc<Self>,
         ctx: ActivityContext,
-        parcel: Parcel<Job>,
-    ) -> Result<Reported<Reviewed>, ActivityError> {
-        let Job { input, conversation, call, .. } = &parcel.value;
-        let review = self.step(&ctx, input, async |steps| steps.review(conversation, call).await);
-        Ok(Parcel::new(&parcel.run, review.await?.map(Reviewed::from)))
+        parcel: Parcel<Task>,
+    ) -> Result<Reported<Review>, ActivityError> {
+        let review =
+            self.step(&ctx, parcel.value, async |runner, job| Ok(runner.review(&job).await));
+        Ok(Parcel::new(&parcel.run, review.await?))
     }
 
     #[activity(name = "tool-runtime.claim")]
     pub(crate) async fn claim(
         self: Arc<Self>,
         ctx: ActivityContext,
-        parcel: Parcel<(Input, String)>,
+        parcel: Parcel<Task<String>>,
     ) -> Result<Reported<bool>, ActivityError> {
-        let (input, key) = &parcel.value;
-        let won = self.step(&ctx, input, async |steps| steps.claim(key, &self.shelf).await);
+        let won = self.step(&ctx, parcel.value, async |runner, key| {
+            runner.claim(&key, &self.shelf).await.map_err(|error| error.kind().clone())
+        });
         Ok(Parcel::new(&parcel.run, won.await?))
     }
 
@@ -98,69 +101,80 @@ impl Activities {
     pub(crate) async fn call(
         self: Arc<Self>,
         ctx: ActivityContext,
-        parcel: Parcel<Job>,
+        parcel: Parcel<Task>,
     ) -> Result<Parcel<Called>, ActivityError> {
-        let Job { input, conversation, call, earlier_calls } = &parcel.value;
         // The workflow allows a repeat by what the tool was at its review.
-        let tool = self.steps.agent.tools().get(&call.name);
+        let tool = self.agent.tools().get(&parcel.value.subject.call.name);
         if ctx.info().attempt > 1 && tool.is_some_and(|tool| !tool.effects().is_repeatable()) {
             let why = "the tool is no longer safe to repeat";
             return Err(ApplicationFailure::non_retryable(why).into());
         }
-        let called = self.step(&ctx, input, async |steps| {
-            Ok(steps.call(conversation, call, *earlier_calls).await)
+        let called = self.step(&ctx, parcel.value, async |runner, job| {
+            Ok((runner.run(job).await, runner.take_charges()))
         });
-        let (outcome, charges) =
+        let (result, charges) =
             called.await?.unwrap_or_else(|why| (Err(ToolError::new(why).end_run()), Vec::new()));
-        Ok(Parcel::new(&parcel.run, Called { outcome: outcome.into(), charges }))
+        Ok(Parcel::new(&parcel.run, Called { result: result.into(), charges }))
     }
 }
 
 impl Activities {
     /// Does `work` with the run's own agent.
-    async fn step<T, F: Future<Output = Result<T, ErrorKind>>>(
+    async fn step<S, T, F: Future<Output = Result<T, ErrorKind>>>(
         &self,
         ctx: &ActivityContext,
-        input: &Input,
-        work: impl FnOnce(Steps) -> F,
+        Task { input, conversation, subject }: Task<S>,
+        work: impl FnOnce(Runner, S) -> F,
     ) -> Result<Result<T, ErrorKind>, ActivityError> {
         // Another attempt would pay for the request again, and the panic's words may hold secrets.
         let panicked = "a hook, a provider or `per_run` panicked; see the worker's log";
-        let work = AssertUnwindSafe(async { work(self.steps_for(input)?).await }).catch_unwind();
+        let work = async { work(self.runner(&input, &conversation)?, subject).await };
+        let work = AssertUnwindSafe(work).catch_unwind();
         Ok(with_heartbeats(ctx, work).await?.unwrap_or(Err(ErrorKind::Config(panicked.into()))))
     }
 
-    async fn turn(&self, steps: &Steps, run: &str, shelved: Shelved) -> Result<Shelved, BoxError> {
-        let (mut state, history) = self.histories.restore(run, shelved).await?;
-        steps.ask(&mut state).await;
-        self.histories.shelve(run, state, history).await
+    async fn turn(&self, runner: &Runner, run: &str, stored: Stored) -> Result<Stored, BoxError> {
+        let (mut machine, history) = self.histories.restore(run, stored).await?;
+        runner.take_turn(&mut machine).await;
+        self.histories.store(run, machine, history).await
     }
 
-    /// The agent for a run with this input.
-    fn steps_for(&self, input: &Input) -> Result<Steps, ErrorKind> {
-        let mut steps = self.steps.clone();
-        steps.agent = match (&self.per_run, input) {
-            (None, None) => return Ok(steps),
+    /// The runner for a run with this input, if it can work.
+    pub(super) fn runner(&self, input: &RunInput, conversation: &str) -> Result<Runner, ErrorKind> {
+        let agent = match (&self.per_run, input) {
+            (None, None) => self.agent.clone(),
             (None, Some(_)) => {
                 let why = "the run has an `input`, and the worker has no `per_run` to take it";
                 return Err(ErrorKind::Config(why.into()));
             }
-            (Some(per_run), _) => per_run(steps.agent, input.as_deref().unwrap_or("null"))
+            (Some(per_run), _) => per_run(self.agent.clone(), input.as_deref().unwrap_or("null"))
                 .map_err(|error| {
-                    ErrorKind::Config(format!("the run's `input` does not fit `per_run`: {error}"))
-                })?,
+                ErrorKind::Config(format!("the run's `input` does not fit `per_run`: {error}"))
+            })?,
         };
-        verify(&steps).map(|()| steps)
+        let runner = (self.with_answer)(Runner::new(agent, conversation));
+        verify_options(&runner)?;
+        runner.verify().map_err(|error| error.kind().clone())?;
+        Ok(runner)
     }
 }
 
-/// Refuses an agent that cannot work on Temporal.
-pub(super) fn verify(steps: &Steps) -> Result<(), ErrorKind> {
-    if steps.limits().0.parallel_calls > MAX_PARALLEL_CALLS {
-        let why = format!("on Temporal, `max_parallel_calls` can be at most {MAX_PARALLEL_CALLS}");
-        return Err(ErrorKind::Config(why));
+/// Refuses the options that cannot work on Temporal.
+pub(super) fn verify_options(runner: &Runner) -> Result<(), ErrorKind> {
+    let refusals = runner.local_options().into_iter().map(|option| {
+        let instead = match option {
+            "approver" => "decide with `Execution::decide`",
+            "checkpoint" => "the workflow records every step",
+            _ => "a call starts once its reply is recorded",
+        };
+        format!("`{option}` does not work on Temporal: {instead}")
+    });
+    let too_many = (runner.settings().max_parallel_calls() > MAX_PARALLEL_CALLS)
+        .then(|| format!("on Temporal, `max_parallel_calls` can be at most {MAX_PARALLEL_CALLS}"));
+    match Vec::from_iter(too_many.into_iter().chain(refusals)).join("; ") {
+        refusals if refusals.is_empty() => Ok(()),
+        refusals => Err(ErrorKind::Config(refusals)),
     }
-    steps.verify_agent()
 }
 
 /// Does `work` until Temporal no longer waits for it, which an activity learns by heartbeat.

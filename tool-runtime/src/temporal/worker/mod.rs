@@ -18,8 +18,8 @@ use temporalio_sdk::{Runtime, WorkerOptions};
 use super::workflow::AgentRun;
 use super::{Error, Temporal};
 use crate::agent::Agent;
-use crate::agent::remote::Steps;
 use crate::conversation::ErrorKind;
+use crate::machine::Runner;
 
 /// The SDK's own default.
 const SLOTS: usize = 100;
@@ -38,7 +38,8 @@ pub struct Worker {
 impl Worker {
     pub(super) fn new(temporal: Temporal, agent: Agent) -> Self {
         let activities = Activities {
-            steps: Steps::new(agent),
+            agent,
+            with_answer: |runner| runner,
             per_run: None,
             heartbeat_timeout: Duration::from_secs(30),
             routes: BTreeMap::new(),
@@ -61,7 +62,7 @@ impl Worker {
 
     /// Asks for each run's final answer as a `T`, like [`Run::answer`](crate::Run::answer).
     pub fn answer<T: DeserializeOwned + JsonSchema>(mut self) -> Self {
-        self.activities.steps.answer::<T>();
+        self.activities.with_answer = Runner::answer::<T>;
         self
     }
 
@@ -121,9 +122,9 @@ impl Worker {
     }
 
     fn verify(&self) -> Result<(), ErrorKind> {
-        let Activities { steps, per_run, heartbeat_timeout, routes, .. } = &self.activities;
+        let Activities { agent, per_run, heartbeat_timeout, routes, .. } = &self.activities;
         let refuse = |why: String| Err(ErrorKind::Config(why));
-        if let Some(tool) = routes.keys().find(|tool| steps.agent.tools().get(tool).is_none()) {
+        if let Some(tool) = routes.keys().find(|tool| agent.tools().get(tool).is_none()) {
             return refuse(format!("`route` names `{tool}`, which the agent does not have"));
         }
         if self.max_activities == 0 {
@@ -132,9 +133,12 @@ impl Worker {
         if *heartbeat_timeout < Duration::from_secs(1) {
             return refuse("`heartbeat_timeout` has to be at least one second".into());
         }
-        activities::verify(steps)?;
-        // Otherwise the context is complete only once a run has its input.
-        if per_run.is_none() { steps.verify_run() } else { Ok(()) }
+        if per_run.is_none() {
+            return self.activities.runner(&None, "").map(drop);
+        }
+        // The context is complete only once a run has its input.
+        activities::verify_options(&Runner::new(agent.clone(), ""))?;
+        Ok(agent.tools().verify()?)
     }
 
     fn into_options(self) -> Result<WorkerOptions, Error> {

@@ -1,4 +1,4 @@
-//! Does what the state machine asks for, with activities.
+//! Performs the machine's effects with activities.
 //!
 //! It has to replay: all that it knows comes from its input, its updates and its activities.
 
@@ -16,13 +16,11 @@ use temporalio_sdk::{
 };
 
 use super::AgentRun;
-use crate::conversation::{
-    Admission, ApiError, ApiErrorKind, ErrorKind, Finish, Limit, Machine, Step, ToolCall,
-};
+use crate::machine::{Effect, Input, Job, Machine};
 use crate::temporal::store::Parcel;
-use crate::temporal::wire::{Called, Input, Job, Record, Reviewed, Shelved};
+use crate::temporal::wire::{Called, Record, Task};
 use crate::temporal::worker::Activities;
-use crate::tool::{ToolError, with_causes};
+use crate::{ApiError, ApiErrorKind, ErrorKind, Limit, ToolError};
 
 /// Keeps replays short, and far from Temporal's limit of 51,200 events.
 const MAX_EVENTS: u32 = 2_000;
@@ -33,7 +31,14 @@ const UNLIMITED: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 const FIRST_HEARTBEAT_TIMEOUT: Duration = Duration::from_secs(10);
 const LOST: &str = "The worker that had the call was lost, or could not store its result";
 
-type Finished = (usize, Result<Parcel<Called>, ActivityExecutionError>);
+/// A call's position, whether it only reads, and what its activity gave.
+type Finished = (usize, bool, Result<Parcel<Called>, ActivityExecutionError>);
+
+/// Why the driver leaves its loop without an error.
+enum Exit {
+    MachineStopped,
+    HistoryIsLong,
+}
 
 pub(super) struct Driver<'a> {
     ctx: &'a WorkflowContext<AgentRun>,
@@ -46,29 +51,26 @@ impl<'a> Driver<'a> {
         Self { ctx, running: Vec::new() }
     }
 
-    /// Gives the record its ending, or leaves it ready to continue as new.
+    /// Stops the machine, or leaves the record ready to continue as new.
     pub(super) async fn run(mut self) {
         let ctx = self.ctx;
         let first = select(ctx.cancelled().boxed_local(), self.until_deadline().boxed_local());
-        let ending = match first.await {
-            Either::Left(_) => Some(Err(ErrorKind::Cancelled)),
-            Either::Right((ending, _)) => ending,
+        let why = match first.await {
+            Either::Left(_) => Some(ErrorKind::Cancelled),
+            Either::Right((Ok(Exit::HistoryIsLong), _)) => return,
+            Either::Right((exit, _)) => exit.err(),
         };
-        let Some(ending) = ending else { return };
         self.updates_finished().await;
         // Calls that are still running learn from their next heartbeat that the workflow has closed.
         for call in std::mem::take(&mut self.running) {
             call.now_or_never().into_iter().for_each(|finished| self.finish(finished));
         }
-        self.machine(Machine::interrupt);
+        self.handle(Input::Stopped(why));
         self.take_messages();
-        self.record(|record| record.ending = Some(ending));
     }
 
-    async fn until_deadline(&mut self) -> Option<Result<Finish, ErrorKind>> {
-        if let Err(why) = self.prepare().await {
-            return Some(Err(why));
-        }
+    async fn until_deadline(&mut self) -> Result<Exit, ErrorKind> {
+        self.prepare().await?;
         let (ctx, now) = (self.ctx, self.ctx.workflow_time().unwrap_or(UNIX_EPOCH));
         let limit = self.record(|record| {
             let max_time = record.settings.as_ref()?.max_time?;
@@ -80,99 +82,97 @@ impl<'a> Driver<'a> {
             if !left.is_zero() {
                 ctx.timer(left).await;
             }
-            Some(Err(ErrorKind::Limit(Limit::Time(max_time))))
+            Err(ErrorKind::Limit(Limit::Time(max_time)))
         };
-        select(pin!(expiry), pin!(self.drive())).await.factor_first().0
+        select(pin!(expiry), pin!(self.drive().map(Ok))).await.factor_first().0
     }
 
     async fn prepare(&self) -> Result<(), ErrorKind> {
         if self.record(|record| record.settings.is_none()) {
-            let (run, options) = (self.whole_run(), self.options(MAX_ATTEMPTS));
-            let settings = self.ctx.execute_activity(Activities::prepare, run, options).await;
-            let settings = settings.map_err(given_up)?.value?;
-            self.machine(|machine| machine.set_budget(settings.budget));
-            self.record(|record| record.settings = Some(settings));
+            let (run, options) =
+                (self.task(self.record(|record| record.run.clone())), self.options(MAX_ATTEMPTS));
+            let prepared = self.ctx.execute_activity(Activities::prepare, run, options).await;
+            let (own, machines) = prepared.map_err(given_up)?.value?;
+            self.handle(Input::Begin(machines));
+            self.record(|record| record.settings = Some(own));
         }
         Ok(())
     }
 
-    /// `None` when it is time to continue as new.
-    async fn drive(&mut self) -> Option<Result<Finish, ErrorKind>> {
+    async fn drive(&mut self) -> Exit {
         loop {
             // From here to a return nothing yields, so no update is accepted and then ignored.
             self.updates_finished().await;
             let is_long =
                 self.ctx.history_length() >= MAX_EVENTS || self.ctx.continue_as_new_suggested();
             if is_long && self.running.is_empty() {
-                return None;
+                return Exit::HistoryIsLong;
             }
             self.take_messages();
-            let accepted = self.record(|record| record.run.state.accepted);
-            let done = match self.machine(Machine::next) {
-                Step::End(ending) if accepted || ending.is_err() => return Some(ending),
-                Step::Ask | Step::End(_) => self.ask().await,
-                Step::Review(index) => self.review(index).await,
-                Step::Close(index) => self.close(index).await,
-                Step::Run(index) => self.start(index).await,
-                Step::Wait | Step::Decide => self.wait().await,
+            let done = match self.machine(Machine::poll) {
+                Effect::Declare(_)
+                | Effect::Ask
+                | Effect::Recover(_)
+                | Effect::Sleep(_)
+                | Effect::CheckAnswer => self.take_turn().await,
+                Effect::Review(job) => self.review(job).await,
+                Effect::Claim(position, key) => self.claim(position, key).await,
+                Effect::Run(job) => {
+                    self.start(job);
+                    Ok(())
+                }
+                Effect::Wait | Effect::Decide => {
+                    self.wait().await;
+                    Ok(())
+                }
+                Effect::Checkpoint(_) => {
+                    Err(ErrorKind::Config("the workflow is its own checkpoint".into()))
+                }
+                Effect::Stop | Effect::End => return Exit::MachineStopped,
             };
-            if let Err(why) = done {
-                self.machine(|machine| machine.fail(why));
-            }
+            done.unwrap_or_else(|why| self.handle(Input::Failed(why)));
         }
     }
 
     /// No call is open, so no update changes the machine while a worker has it.
-    async fn ask(&self) -> Result<(), ErrorKind> {
-        let (run, options) = (self.whole_run(), self.options(MAX_ATTEMPTS));
-        let run = self.ctx.execute_activity(Activities::ask, run, options).await;
+    async fn take_turn(&self) -> Result<(), ErrorKind> {
+        let run = self.task(self.record(|record| record.run.clone()));
+        let run = self.ctx.execute_activity(Activities::ask, run, self.options(MAX_ATTEMPTS)).await;
         let run = run.map_err(given_up)?.value?;
         self.record(|record| record.run = run);
         Ok(())
     }
 
-    async fn review(&self, index: usize) -> Result<(), ErrorKind> {
-        let job = self.job(self.machine(|machine| machine.call(index).clone()), 0);
-        let review = self.ctx.execute_activity(Activities::review, job, self.options(MAX_ATTEMPTS));
-        match review.await.map_err(given_up)?.value? {
-            Reviewed::Admitted { effects, rewritten } => {
-                self.machine(|machine| machine.review(index, Admission { effects, rewritten }));
-            }
-            Reviewed::Refused(why) if self.claim(index).await? => self.machine(|machine| {
-                machine.finish(index, &Err(machine.refusal(index, why.into_error())));
-            }),
-            Reviewed::Refused(_) => {}
-        }
+    async fn review(&self, job: Job) -> Result<(), ErrorKind> {
+        let (position, options) = (job.position, self.options(MAX_ATTEMPTS));
+        let review = self.ctx.execute_activity(Activities::review, self.task(job), options).await;
+        self.handle(Input::Reviewed(position, review.map_err(given_up)?.value?));
         Ok(())
     }
 
-    async fn close(&self, index: usize) -> Result<(), ErrorKind> {
-        if self.claim(index).await? {
-            let _told = self.machine(|machine| machine.close(index));
-        }
+    async fn claim(&self, position: usize, key: String) -> Result<(), ErrorKind> {
+        let won = self.ctx.execute_activity(
+            Activities::claim,
+            self.task(key),
+            self.options(MAX_ATTEMPTS),
+        );
+        self.handle(Input::Claimed(position, won.await.map_err(given_up)?.value?));
         Ok(())
     }
 
-    async fn start(&mut self, index: usize) -> Result<(), ErrorKind> {
-        if let Some(refusal) = self.machine(|machine| machine.bars_repeat(index)) {
-            self.machine(|machine| machine.finish(index, &Err(refusal)));
-        } else if self.claim(index).await? {
-            let (call, repeatable, earlier_calls) = self.machine(|machine| {
-                (machine.reviewed_call(index), machine.is_repeatable(index), machine.start(index))
-            });
-            let mut options = self.options(if repeatable { MAX_ATTEMPTS } else { 1 });
-            options.summary = Some(call.name.clone());
-            options.task_queue =
-                self.record(|record| record.settings.as_ref()?.routes.get(&call.name).cloned());
-            let job = self.job(call, earlier_calls);
-            let called = self.ctx.execute_activity(Activities::call, job, options);
-            self.running.push(called.map(move |called| (index, called)).boxed_local());
-        }
-        Ok(())
+    fn start(&mut self, job: Job) {
+        let Job { position, is_read_only, is_repeatable, ref call, .. } = job;
+        let mut options = self.options(if is_repeatable { MAX_ATTEMPTS } else { 1 });
+        options.summary = Some(call.name.clone());
+        options.task_queue =
+            self.record(|record| record.settings.as_ref()?.routes.get(&call.name).cloned());
+        let called = self.ctx.execute_activity(Activities::call, self.task(job), options);
+        self.running.push(called.map(move |called| (position, is_read_only, called)).boxed_local());
+        self.handle(Input::Started(position));
     }
 
     /// Waits until a call finishes or an update comes.
-    async fn wait(&mut self) -> Result<(), ErrorKind> {
+    async fn wait(&mut self) {
         let ctx = self.ctx;
         ctx.state_mut(|this| this.touched = false);
         let mut update = pin!(ctx.wait_condition_with_options(|this| this.touched, uncancelled()));
@@ -186,38 +186,21 @@ impl<'a> Driver<'a> {
             update.poll_unpin(cx).map(|_| None)
         });
         finished.await.into_iter().for_each(|finished| self.finish(finished));
-        Ok(())
     }
 
-    fn finish(&self, (index, called): Finished) {
-        self.machine(|machine| {
-            let outcome = match called {
-                Ok(Parcel { value: Called { outcome, charges }, .. }) => {
-                    charges.into_iter().for_each(|(usage, cost)| machine.charge(usage, cost));
-                    outcome.into_result()
-                }
-                // The cause is in the workflow's history. It is not the model's business.
-                Err(_) if machine.is_read_only(index) => Err(ToolError::new(format!("{LOST}."))),
-                Err(_) => Err(ToolError::outcome_unknown(LOST)),
-            };
-            machine.finish(index, &outcome);
-        });
-    }
-
-    /// Whether this run may act on a call that came with its conversation. If not, it is finished.
-    async fn claim(&self, index: usize) -> Result<bool, ErrorKind> {
-        let Some(key) = self.machine(|machine| machine.claim_key(index)) else { return Ok(true) };
-        let claim = self.parcel((self.record(|record| record.input.clone()), key));
-        let won = self.ctx.execute_activity(Activities::claim, claim, self.options(MAX_ATTEMPTS));
-        let won = won.await.map_err(given_up)?.value?;
-        self.machine(|machine| match won {
-            true => machine.won_claim(index),
-            false => {
-                let error = machine.lost_claim(index);
-                machine.finish(index, &Err(error));
+    fn finish(&self, (position, is_read_only, called): Finished) {
+        let result = match called {
+            Ok(Parcel { value: Called { result, charges }, .. }) => {
+                charges
+                    .into_iter()
+                    .for_each(|(usage, cost)| self.handle(Input::Charged(usage, cost)));
+                result.into_result()
             }
-        });
-        Ok(won)
+            // The cause is in the workflow's history. It is not the model's business.
+            Err(_) if is_read_only => Err(ToolError::new(format!("{LOST}."))),
+            Err(_) => Err(ToolError::outcome_unknown(LOST)),
+        };
+        self.handle(Input::Finished(position, result));
     }
 
     async fn updates_finished(&self) {
@@ -226,7 +209,8 @@ impl<'a> Driver<'a> {
     }
 
     fn take_messages(&self) {
-        self.record(|Record { inbox, run, .. }| inbox.drain(..).for_each(|new| run.state.add(new)));
+        let inbox = self.record(|record| std::mem::take(&mut record.inbox));
+        inbox.into_iter().for_each(|message| self.handle(Input::Message(message)));
     }
 
     fn options(&self, attempts: u32) -> ActivityOptions {
@@ -238,18 +222,14 @@ impl<'a> Driver<'a> {
             .build()
     }
 
-    fn whole_run(&self) -> Parcel<(Input, Shelved)> {
-        self.parcel(self.record(|record| (record.input.clone(), record.run.clone())))
-    }
-
-    fn job(&self, call: ToolCall, earlier_calls: u32) -> Parcel<Job> {
+    fn task<T>(&self, subject: T) -> Parcel<Task<T>> {
         let conversation = self.machine(|machine| machine.conversation().id().to_owned());
         let input = self.record(|record| record.input.clone());
-        self.parcel(Job { input, conversation, call, earlier_calls })
+        Parcel::new(self.ctx.workflow_id(), Task { input, conversation, subject })
     }
 
-    fn parcel<T>(&self, value: T) -> Parcel<T> {
-        Parcel::new(self.ctx.workflow_id(), value)
+    fn handle(&self, input: Input) {
+        self.machine(|machine| machine.handle(input));
     }
 
     fn record<R>(&self, change: impl FnOnce(&mut Record) -> R) -> R {
@@ -257,7 +237,7 @@ impl<'a> Driver<'a> {
     }
 
     fn machine<R>(&self, change: impl FnOnce(&mut Machine) -> R) -> R {
-        self.record(|record| change(&mut record.run.state.machine))
+        self.record(|record| change(&mut record.run.machine))
     }
 }
 
@@ -273,6 +253,6 @@ fn given_up(error: ActivityExecutionError) -> ErrorKind {
             let why = format!("{MAX_ATTEMPTS} workers in a row were lost during one step");
             ErrorKind::Api(ApiError::new(ApiErrorKind::Connection, why))
         }
-        None => ErrorKind::Store(with_causes(&error)),
+        None => ErrorKind::Store(ToolError::from(error).to_string()),
     }
 }

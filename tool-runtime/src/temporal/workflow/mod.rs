@@ -11,8 +11,9 @@ use temporalio_sdk::{
 };
 
 use super::store::Parcel;
-use super::wire::{Record, Ruling, Shelved, Status};
+use super::wire::{Record, Ruling, Status, Stored};
 use crate::conversation::{ErrorKind, Message};
+use crate::machine::Input;
 use driver::Driver;
 
 #[workflow]
@@ -34,8 +35,8 @@ impl AgentRun {
         Driver::new(ctx).run().await;
         let record = Parcel::new(ctx.workflow_id(), ctx.state(|this| this.record.clone()));
         // However it ends, the record goes with it, and gives the caller the conversation.
-        match &record.value.ending {
-            Some(Ok(_)) => Ok(record),
+        match record.value.run.machine.ending() {
+            Some(Ok(())) => Ok(record),
             Some(Err(ErrorKind::Cancelled)) => {
                 Err(WorkflowTermination::cancelled_with_details(record))
             }
@@ -46,7 +47,8 @@ impl AgentRun {
 
     #[query]
     pub(crate) fn status(&self, ctx: &WorkflowContextView) -> Parcel<Status> {
-        let (machine, ended) = (&self.record.run.state.machine, self.record.ending.is_some());
+        let machine = &self.record.run.machine;
+        let ended = machine.ending().is_some();
         let status = Status {
             pending: if ended { Vec::new() } else { machine.conversation().pending() },
             running: machine.running_calls(),
@@ -58,7 +60,7 @@ impl AgentRun {
     }
 
     #[query]
-    pub(crate) fn snapshot(&self, ctx: &WorkflowContextView) -> Parcel<Shelved> {
+    pub(crate) fn snapshot(&self, ctx: &WorkflowContextView) -> Parcel<Stored> {
         Parcel::new(ctx.workflow_id(), self.record.run.clone())
     }
 
@@ -69,7 +71,7 @@ impl AgentRun {
         _: &WorkflowContextView,
         ruling: &Parcel<Ruling>,
     ) -> Result<(), Box<dyn Error + Send + Sync>> {
-        let pending = self.record.run.state.machine.conversation().pending();
+        let pending = self.record.run.machine.conversation().pending();
         pending.contains(&ruling.value.call).then_some(()).ok_or("the call is not pending".into())
     }
 
@@ -82,7 +84,10 @@ impl AgentRun {
     ) -> bool {
         self.touched = true;
         let Ruling { call, decision } = ruling.value;
-        self.record.run.state.machine.conversation_mut().decide(&call, decision).is_ok()
+        let machine = &mut self.record.run.machine;
+        let counts = machine.conversation().pending().contains(&call);
+        machine.handle(Input::Decided(call, decision));
+        counts
     }
 
     #[update]
