@@ -31,15 +31,21 @@ async fn the_fields_of_a_flattened_struct_are_parameters() {
     async fn open(#[arg(flatten)] request: &Open, #[arg(undocumented)] urgent: bool) -> String {
         format!("{request:?} {urgent}")
     }
-    let (tools, expected) = (tools![open], json!({"type": "string", "description": "What it is about."}));
+    let (tools, expected) =
+        (tools![open], json!({"type": "string", "description": "What it is about."}));
     let schema = schema(&tools);
-    assert_eq!((&schema["properties"]["shortTitle"], &schema["required"]), (&expected, &json!(["urgent", "shortTitle"])));
+    assert_eq!(
+        (&schema["properties"]["shortTitle"], &schema["required"]),
+        (&expected, &json!(["urgent", "shortTitle"]))
+    );
     assert!(schema.get("description").is_none() && schema["additionalProperties"] == false);
 
     let got = call(&tools, json!({"shortTitle": "a", "urgent": true, "note": null})).await;
     assert_eq!(got.unwrap(), r#"Open { short_title: "a", note: Some(None) } true"#);
     let refusal = call(&tools, json!({"title": "a", "urgent": true})).await.unwrap_err();
-    assert!(refusal.contains("`shortTitle` is missing") && refusal.contains("`title` is an unknown"));
+    assert!(
+        refusal.contains("`shortTitle` is missing") && refusal.contains("`title` is an unknown")
+    );
 }
 
 #[tokio::test]
@@ -67,7 +73,10 @@ fn a_foreign_type_that_cannot_be_flattened_is_refused_by_verify() {
     /// Take no struct.
     #[tool]
     async fn scalar(#[arg(flatten)] _id: uuid::Uuid) {}
-    for (tools, expected) in [(tools![clash], "`note` is a field of `request`"), (tools![scalar], "`id` cannot be flattened")] {
+    for (tools, expected) in [
+        (tools![clash], "`note` is a field of `request`"),
+        (tools![scalar], "`id` cannot be flattened"),
+    ] {
         let error = tools.verify().unwrap_err().to_string();
         assert!(error.contains(expected), "{error}");
     }

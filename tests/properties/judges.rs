@@ -13,14 +13,19 @@ use crate::schemas;
 use crate::values::Maker;
 
 /// What the walk made of a value that the other judge calls `valid`, or how they disagree.
-fn compare(schema: &Schema, value: &Value, valid: bool, judge: impl Fn(&Value) -> bool) -> Result<&'static str, String> {
+fn compare(
+    schema: &Schema,
+    value: &Value,
+    valid: bool,
+    judge: impl Fn(&Value) -> bool,
+) -> Result<&'static str, String> {
     let mut checked = value.clone();
     match (schema.check(&mut checked), valid) {
         (Err(problems), false) if !problems.is_empty() => Ok("refused by both"),
         (Ok(()), true) if difference(value, &checked) == Some("") => Ok("taken by both"),
-        (Ok(()), false) if judge(&checked) => {
-            difference(value, &checked).filter(|it| !it.is_empty()).ok_or(format!("became {checked}"))
-        }
+        (Ok(()), false) if judge(&checked) => difference(value, &checked)
+            .filter(|it| !it.is_empty())
+            .ok_or(format!("became {checked}")),
         (verdict, _) => Err(format!("valid: {valid}, but {verdict:?} and {checked}")),
     }
 }
@@ -28,24 +33,30 @@ fn compare(schema: &Schema, value: &Value, valid: bool, judge: impl Fn(&Value) -
 /// The first mend between what was sent and what was checked: empty for none, and `None` if
 /// anything else has changed.
 fn difference(sent: &Value, checked: &Value) -> Option<&'static str> {
-    let first = |mends: Vec<_>| mends.into_iter().try_fold("", |first, mend: Option<_>| Some(first.max(mend?)));
+    let first = |mends: Vec<_>| {
+        mends.into_iter().try_fold("", |first, mend: Option<_>| Some(first.max(mend?)))
+    };
     match (sent, checked) {
-        (Value::Object(sent), Value::Object(checked)) if checked.keys().all(|it| sent.contains_key(it)) => {
+        (Value::Object(sent), Value::Object(checked))
+            if checked.keys().all(|it| sent.contains_key(it)) =>
+        {
             first(Vec::from_iter(sent.iter().map(|(key, sent)| match checked.get(key) {
                 Some(checked) => difference(sent, checked),
                 None => sent.is_null().then_some("mended: null for an absent property"),
             })))
         }
-        (Value::Array(sent), Value::Array(checked)) if sent.len() == checked.len() => {
-            first(Vec::from_iter(sent.iter().zip(checked).map(|(one, other)| difference(one, other))))
-        }
+        (Value::Array(sent), Value::Array(checked)) if sent.len() == checked.len() => first(
+            Vec::from_iter(sent.iter().zip(checked).map(|(one, other)| difference(one, other))),
+        ),
         (Value::String(sent), Value::Object(_) | Value::Array(_)) => {
             difference(&sent.parse().ok()?, checked).map(|_| "mended: JSON inside a string")
         }
         (Value::String(one), Value::String(other)) if one != other => {
             (one.to_lowercase() == other.to_lowercase()).then_some("mended: letter case")
         }
-        (Value::Number(one), Value::Number(other)) if one.is_f64() => (one.as_f64() == other.as_f64()).then_some(""),
+        (Value::Number(one), Value::Number(other)) if one.is_f64() => {
+            (one.as_f64() == other.as_f64()).then_some("")
+        }
         _ => (sent == checked).then_some(""),
     }
 }
@@ -67,7 +78,12 @@ fn the_jsonschema_crate_agrees_on_generated_schemas_but_for_the_mends() {
         }
     }
     breaches.sort_by_key(String::len);
-    assert!(breaches.is_empty(), "{}:\n{}", breaches.len(), breaches[..breaches.len().min(5)].join("\n"));
+    assert!(
+        breaches.is_empty(),
+        "{}:\n{}",
+        breaches.len(),
+        breaches[..breaches.len().min(5)].join("\n")
+    );
     println!("{counts:#?}");
     assert!(counts.len() == 5 && counts.values().all(|&count| count >= 10), "{counts:#?}");
 }
@@ -77,25 +93,33 @@ fn the_jsonschema_crate_agrees_on_generated_schemas_but_for_the_mends() {
 fn the_json_schema_test_suite_agrees_but_for_the_mends() {
     let folder = std::env::var("TOOL_RUNTIME_JSON_SCHEMA_SUITE").unwrap();
     let folders = [Path::new(&folder).to_owned(), Path::new(&folder).join("format")];
-    let files = folders.iter().flat_map(|it| fs::read_dir(it).unwrap()).map(|it| it.unwrap().path());
+    let files =
+        folders.iter().flat_map(|it| fs::read_dir(it).unwrap()).map(|it| it.unwrap().path());
     let (mut counts, mut breaches) = (BTreeMap::<_, usize>::new(), Vec::new());
     for file in files.filter(|file| file.extension().is_some_and(|end| end == "json")) {
         for group in serde_json::from_slice::<Vec<Value>>(&fs::read(&file).unwrap()).unwrap() {
             let schema = Schema::from(group["schema"].clone());
             let options = jsonschema::options().offline().should_validate_formats(true);
             let other = options.build(&group["schema"]).unwrap();
-            let judge = if schema.needs_json_schema() { "with `json-schema`" } else { "the walk alone" };
+            let judge =
+                if schema.needs_json_schema() { "with `json-schema`" } else { "the walk alone" };
             for case in group["tests"].as_array().unwrap() {
                 // The suite has formats as notes in this file, and as rules in the folder.
                 let is_note = file.ends_with("format.json") && case["data"].is_string();
-                let outcome = match compare(&schema, &case["data"], case["valid"] == json!(true), |it| other.is_valid(it)) {
-                    Err(_) if is_note && !other.is_valid(&case["data"]) => "format as a rule",
-                    Ok(outcome) => outcome,
-                    Err(why) => {
-                        breaches.push(format!("{file:?}, {}, {}: {why}", group["description"], case["description"]));
-                        continue;
-                    }
-                };
+                let outcome =
+                    match compare(&schema, &case["data"], case["valid"] == json!(true), |it| {
+                        other.is_valid(it)
+                    }) {
+                        Err(_) if is_note && !other.is_valid(&case["data"]) => "format as a rule",
+                        Ok(outcome) => outcome,
+                        Err(why) => {
+                            breaches.push(format!(
+                                "{file:?}, {}, {}: {why}",
+                                group["description"], case["description"]
+                            ));
+                            continue;
+                        }
+                    };
                 *counts.entry((judge, outcome)).or_default() += 1;
             }
         }

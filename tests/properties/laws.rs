@@ -96,7 +96,13 @@ async fn a_call_is_refused_or_the_function_gets_exactly_the_canonical_arguments(
             Ok(output) => {
                 let got: Value = serde_json::from_str(&output.text()).unwrap();
                 // A `Duration` carries whole seconds over from its nanoseconds.
-                if case.animal.name == "Duration" || is_same(&checked, &got, case.animal.known > Known::ToSchema) { Ok(()) } else { Err(format!("arrived as {got}")) }
+                if case.animal.name == "Duration"
+                    || is_same(&checked, &got, case.animal.known > Known::ToSchema)
+                {
+                    Ok(())
+                } else {
+                    Err(format!("arrived as {got}"))
+                }
             }
             Err(error) => {
                 let is_told = error.kind() == ToolErrorKind::InvalidArguments
@@ -114,8 +120,10 @@ async fn a_call_is_refused_or_the_function_gets_exactly_the_canonical_arguments(
 fn is_same(canonical: &Value, got: &Value, respells: bool) -> bool {
     match (canonical, got) {
         (Value::Object(canonical), Value::Object(got)) => {
-            let is_kept = |(key, one)| got.get(key).is_some_and(|other| is_same(one, other, respells));
-            let is_new = |(key, value): (_, &Value)| !canonical.contains_key(key) && !value.is_null();
+            let is_kept =
+                |(key, one)| got.get(key).is_some_and(|other| is_same(one, other, respells));
+            let is_new =
+                |(key, value): (_, &Value)| !canonical.contains_key(key) && !value.is_null();
             canonical.iter().all(is_kept) && !got.iter().any(is_new)
         }
         (Value::Array(canonical), Value::Array(got)) => {

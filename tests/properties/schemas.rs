@@ -60,9 +60,22 @@ impl SchemaMaker {
         let (keywords, options): (&[_], _) = match self.0.u8(..12) {
             0 | 1 => (&["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"], number),
             2 => (&["multipleOf"], json!([2, 3, 0.25])),
-            3 | 4 => (&["minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"], count),
+            3 | 4 => (
+                &[
+                    "minLength",
+                    "maxLength",
+                    "minItems",
+                    "maxItems",
+                    "minProperties",
+                    "maxProperties",
+                ],
+                count,
+            ),
             5 => (&["pattern"], json!(["^a", r"^\w+$", r"\d", r"^\p{L}$", "^.$"])),
-            6 => (&["format"], json!(["uuid", "date", "date-time", "duration", "uri", "ipv4", "ipv6"])),
+            6 => (
+                &["format"],
+                json!(["uuid", "date", "date-time", "duration", "uri", "ipv4", "ipv6"]),
+            ),
             7 => (&["enum"], json!([["a", "ab"], [1, "a", null], [[1], {"a": 1}, 1.5]])),
             8 => (&["const"], json!([1.0, "a", null, {"a": 1}])),
             9 => (&["required"], json!([["a"], ["a", "Red"]])),

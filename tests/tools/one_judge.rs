@@ -41,14 +41,20 @@ async fn an_untagged_enum_is_the_variant_that_has_every_field_and_keeps_its_boun
             #[arg(max = 10)]
             amount: u32,
         },
-        Signed { amount: u32, manager: String },
+        Signed {
+            amount: u32,
+            manager: String,
+        },
     }
     let (filtered, payments) = (json!({"table": "users", "filter": "id = 1"}), taking!(Payment));
     let expected = r#"Matching { table: "users", filter: "id = 1" }"#;
     assert_eq!(got(&taking!(Target), filtered.clone()).await, expected);
     let signed = got(&payments, json!({"amount": 5000, "manager": "Ann"})).await;
     assert_eq!(signed, r#"Signed { amount: 5000, manager: "Ann" }"#);
-    assert_eq!(error(&payments, json!({"x": {"amount": 5000}})).await.kind(), ToolErrorKind::InvalidArguments);
+    assert_eq!(
+        error(&payments, json!({"x": {"amount": 5000}})).await.kind(),
+        ToolErrorKind::InvalidArguments
+    );
 
     // An approver that parses the arguments sees the same, and other input is read as serde reads it.
     let parsed = |value| format!("{:?}", serde_json::from_value::<Target>(value).unwrap());
@@ -88,7 +94,13 @@ async fn a_foreign_enum_that_serde_could_misread_is_refused() {
     }
     for tools in [
         untagged!(All { table: String }, Matching { table: String, filter: String }),
-        untagged!(Small { #[schemars(range(max = 10))] n: u8 }, Large { n: u8 }),
+        untagged!(
+            Small {
+                #[schemars(range(max = 10))]
+                n: u8
+            },
+            Large { n: u8 }
+        ),
         untagged!(Before { table: String, day: NaiveDate }, All { table: String }),
         untagged!(At(Point), Sizes(Vec<u8>)),
         untagged!(Plus { left: Box<Foreign>, plus: u8 }, Minus { left: Box<Foreign>, minus: u8 }, Zero),
@@ -136,7 +148,7 @@ async fn a_flattened_option_that_does_not_parse_is_an_error() {
         later: Option<Later>,
     }
     let tools = taking!(Mail);
- println!("{}", schemars::schema_for!(Mail).to_value());
+    println!("{}", schemars::schema_for!(Mail).to_value());
     assert_eq!(got(&tools, json!({})).await, "Mail { later: None }");
     assert!(got(&tools, json!({"at": "09:00"})).await.contains("at: 09:00:00"));
     for (wrong, expected) in [
@@ -188,8 +200,14 @@ async fn a_patch_field_is_left_cleared_or_set() {
         #[serde(default, deserialize_with = "present")]
         usual: Patch<u8>,
     }
-    for (sent, expected) in [(None, "None"), (Some(json!(null)), "Some(None)"), (Some(json!(1)), "Some(Some(1))")] {
-        let with = |names: &[&str]| Value::from_iter(names.iter().filter_map(|name| Some((*name, sent.clone()?))).collect::<Vec<_>>());
+    for (sent, expected) in
+        [(None, "None"), (Some(json!(null)), "Some(None)"), (Some(json!(1)), "Some(Some(1))")]
+    {
+        let with = |names: &[&str]| {
+            Value::from_iter(
+                names.iter().filter_map(|name| Some((*name, sent.clone()?))).collect::<Vec<_>>(),
+            )
+        };
         assert_eq!(text(&taking!(Patch<u8>), with(&["x"])).await, expected);
         let mut fields = with(&["bare", "usual"]);
         fields["op"] = "Edit".into();
@@ -213,7 +231,10 @@ async fn an_option_whose_parser_needs_a_value_is_required() {
         other: Option<u8>,
     }
     let tools = taking!(Foreign);
-    assert_eq!(got(&tools, json!({"needed": null})).await, "Foreign { needed: None, other: Some(5) }");
+    assert_eq!(
+        got(&tools, json!({"needed": null})).await,
+        "Foreign { needed: None, other: Some(5) }"
+    );
     assert!(error(&tools, json!({"x": {}})).await.message().contains("`x.needed` is missing"));
 }
 
@@ -251,7 +272,10 @@ async fn defaults_are_among_the_canonical_arguments() {
     }
     let expected = json!({"page": {"n": 5, "currency": "Eur"}, "currency": "Eur", "all": false});
     // The second is how OpenAI's strict dialect leaves things out.
-    for sent in [json!({"page": {}}), json!({"page": {"n": null, "currency": null}, "currency": null, "all": null})] {
+    for sent in [
+        json!({"page": {}}),
+        json!({"page": {"n": null, "currency": null}, "currency": null, "all": null}),
+    ] {
         assert_eq!(text(&tools![show], sent).await.parse::<Value>().unwrap(), expected);
     }
     assert!(only(&tools![show]).schema().strict(Dialect::OpenAi).is_ok());
@@ -312,5 +336,8 @@ async fn a_repeated_key_is_checked_and_read_as_its_last_value() {
     assert_eq!(tools.call("show", r#"{"x": 300, "x": 1}"#).await.unwrap().text(), "1");
     assert!(tools.call("show", r#"{"x": 1, "x": 300}"#).await.is_err());
     let keys = json!({"x": {"1": true, "01": false}});
-    assert_eq!(error(&taking!(std::collections::BTreeMap<u8, bool>), keys).await.kind(), ToolErrorKind::InvalidArguments);
+    assert_eq!(
+        error(&taking!(std::collections::BTreeMap<u8, bool>), keys).await.kind(),
+        ToolErrorKind::InvalidArguments
+    );
 }

@@ -33,18 +33,29 @@ fn limited(path: &str, values: Value) -> Toolset {
 #[tokio::test]
 async fn a_tool_keeps_its_effects_and_context_and_takes_only_the_allowed_values() {
     let tools = limited("queue", json!(["billing", "sales"])).edit("assign", |tool| {
-        tool.describe("Assign Acme's tickets.").allow_only("tags", ["vip"]).allow_only("tickets.queue", ["sales"])
+        tool.describe("Assign Acme's tickets.")
+            .allow_only("tags", ["vip"])
+            .allow_only("tickets.queue", ["sales"])
     });
     tools.verify().unwrap();
     let tool = only(&tools);
-    assert_eq!((tool.description(), tool.effects()), ("Assign Acme's tickets.", only(&tools![assign]).effects()));
+    assert_eq!(
+        (tool.description(), tool.effects()),
+        ("Assign Acme's tickets.", only(&tools![assign]).effects())
+    );
     let strict = |dialect| &*tool.schema().strict(dialect).unwrap().json;
     for schema in [tool.schema().json(), strict(Dialect::Anthropic), strict(Dialect::OpenAi)] {
-        assert!(schema.contains(r#""queue":{"type":"string","enum":["billing","sales"]}"#), "{schema}");
+        assert!(
+            schema.contains(r#""queue":{"type":"string","enum":["billing","sales"]}"#),
+            "{schema}"
+        );
     }
 
     let allowed = json!({"queue": "Billing", "tags": ["vip"], "tickets": [{"queue": "sales"}, {"queue": null}]});
-    assert_eq!(tools.call("assign", allowed.clone()).await.unwrap_err().kind(), ToolErrorKind::Refused);
+    assert_eq!(
+        tools.call("assign", allowed.clone()).await.unwrap_err().kind(),
+        ToolErrorKind::Refused
+    );
     let output = tools.call("assign", allowed).approved().await.unwrap();
     assert_eq!(output.text(), r#"acme billing ["vip"] [Some("sales"), None] 1"#);
 
@@ -59,11 +70,17 @@ async fn a_tool_keeps_its_effects_and_context_and_takes_only_the_allowed_values(
 fn a_list_that_cannot_work_is_refused_by_name() {
     for (tools, expected) in [
         (limited("queue", json!([])), "`queue` has an empty list of allowed values"),
-        (echo(json!({"type": "object", "properties": {"queue": {"enum": []}}})), "`queue` has an empty list"),
+        (
+            echo(json!({"type": "object", "properties": {"queue": {"enum": []}}})),
+            "`queue` has an empty list",
+        ),
         (limited("qeueu", json!(["a"])), "`qeueu` is not a parameter"),
         (limited("priority", json!([1, "high"])), r#"`priority` cannot be "high""#),
         (limited("priority", json!([2, 3])), "(in its default)"),
-        (Toolset::new().with(tools![assign].edit("asign", |tool| tool).prefixed("desk")), "no such tool"),
+        (
+            Toolset::new().with(tools![assign].edit("asign", |tool| tool).prefixed("desk")),
+            "no such tool",
+        ),
     ] {
         let error = tools.verify().unwrap_err().to_string();
         assert!(error.contains(expected), "{error}");

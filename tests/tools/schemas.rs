@@ -268,8 +268,11 @@ fn what_no_provider_takes_is_refused_by_name() {
 
 #[test]
 fn values_beside_a_list_of_types_get_a_branch_for_each_type() {
-    let property = json!({"type": ["string", "null"], "enum": ["a", "b", null], "description": "Which."});
-    let tools = echo(json!({"type": "object", "properties": {"x": property}, "required": ["x"], "additionalProperties": false}));
+    let property =
+        json!({"type": ["string", "null"], "enum": ["a", "b", null], "description": "Which."});
+    let tools = echo(
+        json!({"type": "object", "properties": {"x": property}, "required": ["x"], "additionalProperties": false}),
+    );
     let expected = json!({"description": "Which.", "anyOf": [{"type": "string", "enum": ["a", "b"]}, {"type": "null"}]});
     assert_eq!(strict(&tools, Anthropic)["properties"]["x"], expected);
 }

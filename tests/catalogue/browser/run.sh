@@ -5,7 +5,7 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 cd "$here/../../.."
 work=$PWD/target/catalogue-browser
-script=$PWD/tool-runtime/src/catalogue/page/page.js
+script=$PWD/tool-runtime/catalogue/src/page/page.js
 CHROMIUM=${CHROMIUM:-$(command -v chromium)} || { echo "install chromium, or set CHROMIUM" >&2; exit 1; }
 export CHROMIUM
 

@@ -11,6 +11,8 @@
 //! # Ok::<_, std::io::Error>(())
 //! ```
 
+#![warn(missing_docs, missing_debug_implementations)]
+
 #[cfg(unix)]
 mod bash;
 mod computer;
@@ -19,6 +21,8 @@ mod files;
 mod memory;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use tool_runtime_core::ToolError;
 
 #[cfg(unix)]
 pub use bash::Bash;
@@ -32,9 +36,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// An argument that the schema has to leave optional, because only some commands take it.
-fn required<T>(argument: Option<T>, name: &str) -> Result<T, crate::ToolError> {
+fn required<T>(argument: Option<T>, name: &str) -> Result<T, ToolError> {
     argument.ok_or_else(|| {
-        let message = format!("This command needs `{name}`; nothing was done.");
-        crate::ToolError::of(crate::ToolErrorKind::InvalidArguments, message)
+        ToolError::invalid_arguments(format!("This command needs `{name}`; nothing was done."))
     })
 }

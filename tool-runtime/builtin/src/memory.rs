@@ -7,14 +7,14 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
+use tool_runtime_core::schema::Schema;
+use tool_runtime_core::{Call, Native, Tool, ToolError, Toolset};
 
 use super::files::{
     self, Budget, Details, Edit, Edited, MAX_DEPTH, MAX_FILE_BYTES, RESERVED, Root,
 };
 use super::files::{cannot, create_private_folder, refusal};
 use super::required;
-use crate::schema::Schema;
-use crate::{Call, Native, Tool, ToolError, Toolset};
 
 const ALIAS: &str = "/memories";
 const QUOTA: u64 = 10_000_000;

@@ -9,11 +9,12 @@
 //! # }
 //! ```
 
+#![warn(missing_docs, missing_debug_implementations)]
+
 mod manifest;
 mod page;
-pub(crate) mod text;
+mod text;
 
 pub use manifest::{Change, Diff, Manifest, ManifestError};
-pub use page::Catalogue;
-#[cfg(feature = "cli")]
-pub(crate) use page::badges;
+pub use page::{Catalogue, labels};
+pub use text::indent_json;

@@ -1,9 +1,9 @@
-//! Text that came from elsewhere, made fit to show.
+//! JSON text, made fit to show.
 
-pub(crate) use crate::inert::inert;
-
-/// Compact JSON text with line breaks and indents. Parsing it would lose the order of its keys.
-pub(crate) fn indented(json: &str) -> String {
+/// Adds line breaks and indents to compact JSON text, as the catalogue shows it.
+///
+/// The keys keep their order, which parsing the text into a `Value` would lose.
+pub fn indent_json(json: &str) -> String {
     let (mut out, mut depth, mut in_string) = (String::new(), 0_usize, false);
     let new_line = |depth: usize| format!("\n{}", "  ".repeat(depth));
     let mut rest = json.chars().peekable();

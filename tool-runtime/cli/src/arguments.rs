@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, ValueEnum};
+use tool_runtime_core::check::Concern;
 
 use super::model::Model;
-use crate::check::Concern;
 
 const EXIT_CODES: &str = "Exit codes: 0 success; 1 a failed call, check or chat, a breaking change \
     or a stale file; 2 a wrong command line or an unreadable file.";
@@ -88,7 +88,37 @@ pub(super) struct Check {
     pub(super) deny_advice: bool,
     /// Leave out one kind of advice; can be repeated
     #[arg(long, value_name = "KIND")]
-    pub(super) allow: Vec<Concern>,
+    pub(super) allow: Vec<AdviceKind>,
+}
+
+/// A [`Concern`] as it is named and explained on the command line.
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum AdviceKind {
+    /// A description is very short, only repeats the name, or is missing from a parameter.
+    ThinDescription,
+    /// A name does not say what the tool works on.
+    VagueName,
+    /// Two tools have nearly the same name or description.
+    NearDuplicate,
+    /// A definition takes over 1,000 tokens of every request.
+    Large,
+    /// A parameter asks for the model's reasoning, which can make it refuse.
+    AsksForReasoning,
+    /// A tool that was meant to be strict goes out without the flag.
+    NotStrict,
+}
+
+impl From<AdviceKind> for Concern {
+    fn from(kind: AdviceKind) -> Self {
+        match kind {
+            AdviceKind::ThinDescription => Self::ThinDescription,
+            AdviceKind::VagueName => Self::VagueName,
+            AdviceKind::NearDuplicate => Self::NearDuplicate,
+            AdviceKind::Large => Self::Large,
+            AdviceKind::AsksForReasoning => Self::AsksForReasoning,
+            AdviceKind::NotStrict => Self::NotStrict,
+        }
+    }
 }
 
 #[derive(Args)]

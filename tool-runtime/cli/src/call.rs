@@ -3,9 +3,10 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
+use tool_runtime_core::{Content, Output, ToolErrorKind, Toolset};
+
 use super::console::{self, DIM, Keyboard, PLAIN};
 use super::{Failure, inspect};
-use crate::{Content, Output, ToolErrorKind, Toolset};
 
 pub(super) async fn run(
     tools: &Toolset,

@@ -1,9 +1,10 @@
 //! `chat`: a conversation on the terminal.
 
+use tool_runtime_core::{Agent, Conversation, Decision, Error, ErrorKind, Event, Outcome, Run};
+
 use super::arguments::Chat;
 use super::console::{self, BOLD, DIM, Keyboard, PLAIN, print, remark};
 use super::{Cli, Failure};
-use crate::{Agent, Conversation, Decision, Error, ErrorKind, Event, Outcome, Run};
 
 /// How much of a call or a result is shown in passing.
 const EXCERPT_CHARS: usize = 200;

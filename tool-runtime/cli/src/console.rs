@@ -10,9 +10,10 @@ use std::path::Path;
 
 use clap::builder::styling::{AnsiColor, Style};
 use tokio::sync::mpsc;
+use tool_runtime_catalogue::indent_json;
+use tool_runtime_core::inert::inert;
 
 use super::Failure;
-use crate::catalogue::text::{indented, inert};
 
 pub(super) const PLAIN: Style = Style::new();
 pub(super) const BOLD: Style = Style::new().bold();
@@ -103,7 +104,7 @@ impl Keyboard {
         self.typed_ahead.extend(std::iter::from_fn(|| self.lines.try_recv().ok()));
         // Parsed first, so that padding cannot push an argument off the screen.
         let parsed = serde_json::from_str::<serde_json::Value>(arguments);
-        let arguments = parsed.map_or(arguments.into(), |value| indented(&value.to_string()));
+        let arguments = parsed.map_or(arguments.into(), |value| indent_json(&value.to_string()));
         remark(PLAIN, &format!("{arguments}\n"));
         remark(YELLOW, &format!("Run `{name}` with these arguments? [y/N] "));
         let answer = self.fresh_line().await?.unwrap_or_default();

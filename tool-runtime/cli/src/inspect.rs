@@ -4,25 +4,23 @@ use std::fs;
 use std::path::Path;
 
 use clap::ValueEnum;
+use tool_runtime_catalogue::{Catalogue, Manifest, indent_json, labels};
+use tool_runtime_core::check::{Concern, Report};
+use tool_runtime_core::{Tool, Toolset, Value};
 
 use super::arguments::{Check, Docs, Format};
 use super::console::{self, BOLD, DIM, GREEN, PLAIN, RED, YELLOW, print};
 use super::model::{Model, with_providers};
 use super::{Cli, Failure};
-use crate::catalogue::text::indented;
-use crate::catalogue::{Catalogue, Manifest, badges};
-use crate::check::Report;
-use crate::{Tool, Toolset, Value};
 
 pub(super) fn list(tools: &Toolset) -> Result<(), Failure> {
     let width = tools.iter().map(|tool| tool.name().len()).max().unwrap_or(0);
     for tool in tools {
         let summary: Vec<_> =
             tool.description().lines().take_while(|line| !line.trim().is_empty()).collect();
-        let labels: Vec<_> = badges(tool).into_iter().map(|badge| badge.label).collect();
         print(BOLD, &format!("{:width$}", tool.name()))?;
         print(PLAIN, &format!("  {}  ", summary.join(" ")))?;
-        print(DIM, &format!("[{}]\n", labels.join(", ")))?;
+        print(DIM, &format!("[{}]\n", labels(tool).join(", ")))?;
     }
     Ok(())
 }
@@ -53,7 +51,7 @@ pub(super) fn schema(
             own.ok_or_else(|| Failure::Negative(shared()))?.json
         }
     };
-    Ok(print(PLAIN, &(indented(&json) + "\n"))?)
+    Ok(print(PLAIN, &(indent_json(&json) + "\n"))?)
 }
 
 pub(super) fn docs(cli: &Cli, Docs { format, output, check, model }: Docs) -> Result<(), Failure> {
@@ -95,7 +93,8 @@ fn report(tools: &Toolset, models: &[Model]) -> Report {
 }
 
 pub(super) fn check(tools: &Toolset, check: Check) -> Result<(), Failure> {
-    let report = check.allow.into_iter().fold(report(tools, &check.model), Report::allow);
+    let report =
+        check.allow.into_iter().map(Concern::from).fold(report(tools, &check.model), Report::allow);
     print_findings(&report.to_string())?;
     if !report.errors.is_empty() {
         Err(Failure::Negative("the tools cannot be offered".into()))

@@ -8,6 +8,8 @@
 //! }
 //! ```
 
+#![warn(missing_docs, missing_debug_implementations)]
+
 mod arguments;
 mod call;
 mod chat;
@@ -22,10 +24,10 @@ use std::process::ExitCode;
 use std::{fmt, io};
 
 use clap::{CommandFactory, FromArgMatches};
-
+use tool_runtime_core::{Agent, Toolset};
 #[cfg(feature = "mcp")]
-use crate::mcp::Server;
-use crate::{Agent, Toolset};
+use tool_runtime_mcp::Server;
+
 use arguments::Command;
 
 /// The command line of an app. Only `chat` needs a key.

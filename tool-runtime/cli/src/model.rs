@@ -2,17 +2,13 @@
 
 use std::str::FromStr;
 
-#[cfg(feature = "openai")]
-use crate::OpenAi;
-use crate::provider::Provider;
-use crate::{Agent, Anthropic, Error, Toolset};
+use tool_runtime_core::provider::Provider;
+use tool_runtime_core::{Agent, Anthropic, Error, OpenAi, Toolset};
 
 #[derive(Clone)]
 pub(super) enum Model {
     Anthropic(String),
-    #[cfg(feature = "openai")]
     OpenAi(String),
-    #[cfg(feature = "openai")]
     Compatible(Box<OpenAi>),
 }
 
@@ -20,17 +16,13 @@ impl FromStr for Model {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        #[cfg(feature = "openai")]
         if let Some(at) = text.find("@http") {
             let provider = OpenAi::compatible(&text[at + 1..], &text[..at]);
             return provider.map(Box::new).map(Self::Compatible).map_err(|error| error.to_string());
         }
         match text.split_once(':').filter(|(_, id)| !id.is_empty()) {
             Some(("anthropic", id)) => Ok(Self::Anthropic(id.into())),
-            #[cfg(feature = "openai")]
             Some(("openai", id)) => Ok(Self::OpenAi(id.into())),
-            #[cfg(not(feature = "openai"))]
-            Some(("openai", _)) => Err("this app was built without the `openai` feature".into()),
             _ if text.starts_with("claude") => Ok(Self::Anthropic(text.into())),
             _ => Err("say whose model it is: anthropic:MODEL, openai:MODEL or MODEL@URL".into()),
         }
@@ -42,9 +34,7 @@ impl Model {
     pub(super) fn offline(&self) -> Box<dyn Provider> {
         match self {
             Self::Anthropic(id) => Box::new(Anthropic::new(id, "")),
-            #[cfg(feature = "openai")]
             Self::OpenAi(id) => Box::new(OpenAi::new(id, "")),
-            #[cfg(feature = "openai")]
             Self::Compatible(provider) => provider.clone(),
         }
     }
@@ -52,9 +42,7 @@ impl Model {
     pub(super) fn agent(&self, tools: Toolset) -> Result<Agent, Error> {
         Ok(match self {
             Self::Anthropic(id) => Agent::new(Anthropic::from_env(id)?, tools),
-            #[cfg(feature = "openai")]
             Self::OpenAi(id) => Agent::new(OpenAi::from_env(id)?, tools),
-            #[cfg(feature = "openai")]
             Self::Compatible(provider) => Agent::new(OpenAi::clone(provider), tools),
         })
     }

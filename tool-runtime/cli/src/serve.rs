@@ -3,12 +3,12 @@
 use std::net::Ipv4Addr;
 
 use tokio::net::TcpListener;
+use tool_runtime_core::{Tool, Toolset};
+use tool_runtime_mcp::Server;
 
 use super::arguments::Mcp;
 use super::console::{self, PLAIN, YELLOW};
 use super::{Cli, Failure};
-use crate::mcp::Server;
-use crate::{Tool, Toolset};
 
 pub(super) async fn run(cli: &Cli, options: Mcp) -> Result<(), Failure> {
     let (hosted, own): (Toolset, Toolset) = cli.tools.iter().cloned().partition(Tool::is_hosted);

@@ -1,39 +1,7 @@
-//! Give a language model tools from Rust.
+//! The core of `tool-runtime`: schemas, tools, conversations, the agent and its providers.
 //!
-//! [`#[tool]`](macro@tool) turns a function and its doc comments into a tool with a strict schema.
-//! [`tools![]`](tools) lists tools in a [`Toolset`], and an [`Agent`] lets a model call them.
-//!
-//! ```no_run
-//! use tool_runtime::{Agent, Anthropic, Error, tool, tools};
-//!
-//! /// Get the current weather in a city.
-//! #[tool(read_only)]
-//! async fn get_weather(
-//!     /// Its name in English.
-//!     city: &str,
-//! ) -> String {
-//!     format!("It is 21°C and sunny in {city}.")
-//! }
-//!
-//! # async fn example() -> Result<(), Error> {
-//! let agent = Agent::new(Anthropic::from_env("claude-sonnet-5-6")?, tools![get_weather]);
-//! println!("{}", agent.run("Do I need an umbrella in Lisbon?").await?);
-//! # Ok(()) }
-//! ```
-//!
-//! | Feature | Adds |
-//! |---|---|
-//! | `rustls` (default) | `agent`, with TLS from rustls |
-//! | `native-tls` | `agent`, with the system's TLS |
-//! | `agent` | The agent and Anthropic. Without it, the macros and toolsets need no HTTP stack. |
-//! | `builtin` | A text editor, memory, a shell and computer use |
-//! | `openai` | OpenAI, and servers that speak Chat Completions |
-//! | `json-schema` | All of JSON Schema in hand-written schemas, such as `if` and `contains` |
-//! | `mcp` | Serving a toolset over MCP, and using another server's tools |
-//! | `catalogue` | Docs and a manifest, generated from a toolset |
-//! | `cli` | `catalogue`, and a command line for any toolset |
-//! | `temporal` | Runs that outlive their process, on any number of workers |
-//! | `testing` | A scripted model, record and replay, and evaluation |
+//! Apps depend on `tool-runtime`, which re-exports this crate and has the guide. Add-ons, such as
+//! `tool-runtime-mcp`, are built on the public API of this one.
 
 #![warn(missing_docs, missing_debug_implementations)]
 
@@ -42,29 +10,19 @@
 pub mod __private;
 #[cfg(feature = "agent")]
 mod agent;
-#[cfg(feature = "builtin")]
-pub mod builtin;
-#[cfg(feature = "catalogue")]
-pub mod catalogue;
 #[cfg(feature = "agent")]
 pub mod check;
-#[cfg(feature = "cli")]
-pub mod cli;
 #[cfg(feature = "agent")]
 mod conversation;
 #[cfg(feature = "agent")]
 pub mod hosted;
 #[cfg(feature = "agent")]
-mod inert;
-#[cfg(feature = "mcp")]
-pub mod mcp;
+pub mod inert;
 #[cfg(feature = "agent")]
 pub mod provider;
 pub mod schema;
 #[cfg(feature = "temporal")]
 pub mod temporal;
-#[cfg(feature = "testing")]
-pub mod testing;
 mod tool;
 
 #[cfg(feature = "agent")]
@@ -81,7 +39,7 @@ pub use {
     provider::{Effort, Thinking, ToolChoice},
 };
 
-#[cfg(feature = "openai")]
+#[cfg(feature = "agent")]
 pub use provider::openai::OpenAi;
 pub use serde_json::{Value, json};
 pub use tokio_util::sync::CancellationToken;

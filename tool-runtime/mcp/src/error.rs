@@ -1,9 +1,9 @@
 //! Why serving or connecting failed.
 
-use crate::DefinitionError;
-use crate::schema::Problem;
+use tool_runtime_core::DefinitionError;
 
-/// A failure to serve or to connect. A failed call is a [`ToolError`](crate::ToolError) instead.
+/// A failure to serve or to connect. A failed call is a [`ToolError`](tool_runtime_core::ToolError)
+/// instead.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -40,8 +40,4 @@ pub enum Error {
 
 fn list(faults: &[DefinitionError]) -> String {
     faults.iter().map(|fault| format!("\n- {fault}")).collect()
-}
-
-pub(super) fn fault(tool: &str, message: &str) -> DefinitionError {
-    DefinitionError { tool: tool.to_owned(), problem: Problem::new("", message) }
 }

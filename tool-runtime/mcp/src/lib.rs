@@ -1,4 +1,4 @@
-//! The Model Context Protocol: serve a [`Toolset`](crate::Toolset), or use another server's tools.
+//! The Model Context Protocol: serve a [`Toolset`](tool_runtime_core::Toolset), or use another server's tools.
 //!
 //! Both sides speak revision 2026-07-28 and the earlier ones that start with a handshake, over
 //! stdio and Streamable HTTP.
@@ -13,6 +13,8 @@
 //! # }
 //! ```
 
+#![warn(missing_docs, missing_debug_implementations)]
+
 mod client;
 mod error;
 mod server;
@@ -23,5 +25,5 @@ pub use server::Server;
 
 /// How this library names itself to a peer.
 fn implementation() -> rmcp::model::Implementation {
-    rmcp::model::Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"))
+    rmcp::model::Implementation::new("tool-runtime", env!("CARGO_PKG_VERSION"))
 }

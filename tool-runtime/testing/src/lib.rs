@@ -33,6 +33,8 @@
 //! A [`Recorder`] saves real traffic for a scripted model to replay, and an [`Evaluation`] measures
 //! how often a real model makes the right calls.
 
+#![warn(missing_docs, missing_debug_implementations)]
+
 mod anthropic;
 mod evaluation;
 mod openai;

@@ -14,9 +14,9 @@ use axum::serve::ListenerExt;
 use futures_util::{StreamExt, stream};
 use tokio::net::TcpListener;
 use tokio_util::sync::{CancellationToken, DropGuard};
+use tool_runtime_core::Anthropic;
 
 use super::{Request, Response, Script, Step, Turn};
-use crate::Anthropic;
 
 /// Twice what the API takes, so that its own refusal of a large request is the one seen.
 const BODY_LIMIT: usize = 64 << 20;
@@ -62,16 +62,15 @@ impl ScriptedModel {
     }
 
     /// A provider that asks this server for `model` through the Responses API.
-    #[cfg(feature = "openai")]
-    pub fn openai(&self, model: impl Into<String>) -> crate::OpenAi {
-        crate::OpenAi::new(model, "scripted-key").base_url(format!("{}/v1", self.url()))
+    pub fn openai(&self, model: impl Into<String>) -> tool_runtime_core::OpenAi {
+        tool_runtime_core::OpenAi::new(model, "scripted-key").base_url(format!("{}/v1", self.url()))
     }
 
     /// A provider that asks this server for `model` through Chat Completions. A name that starts
     /// with `gpt-`, `deepseek-`, `gemini-` or `mistral-` brings in that vendor's rules.
-    #[cfg(feature = "openai")]
-    pub fn compatible(&self, model: impl Into<String>) -> crate::OpenAi {
-        crate::OpenAi::compatible(format!("{}/v1", self.url()), model).expect("the URL is valid")
+    pub fn compatible(&self, model: impl Into<String>) -> tool_runtime_core::OpenAi {
+        tool_runtime_core::OpenAi::compatible(format!("{}/v1", self.url()), model)
+            .expect("the URL is valid")
     }
 
     /// The base URL, such as `http://127.0.0.1:49152`.

@@ -62,7 +62,7 @@ impl Failure {
 /// Returns a 400 with a formatted message.
 macro_rules! refuse {
     ($($message:tt)*) => {
-        return Err($crate::testing::wire::Failure::new(400, format!($($message)*)))
+        return Err($crate::wire::Failure::new(400, format!($($message)*)))
     };
 }
 pub(super) use refuse;

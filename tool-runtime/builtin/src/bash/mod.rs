@@ -13,9 +13,9 @@ use std::time::Duration;
 use std::{env, fmt, io};
 
 use serde_json::json;
+use tool_runtime_core::{Call, Native, Tool, Toolset};
 
 use super::files::about;
-use crate::{Call, Native, Tool, Toolset};
 use sessions::Sessions;
 
 const INHERITED: [&str; 9] =

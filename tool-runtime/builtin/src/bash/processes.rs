@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use rustix::process::{Pid, Signal, getpid, kill_process, kill_process_group};
 
-use crate::builtin::lock;
+use crate::lock;
 
 /// The variable by which a process that left the shell's session is still known as the shell's.
 pub(super) const TAG: &str = "TOOL_RUNTIME_SHELL";

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use tool_runtime_core::{Call, ToolError};
+
 use super::Bash;
 use super::shell::{Ending, Report, Shell};
-use crate::builtin::{lock, required};
-use crate::{Call, ToolError};
+use crate::{lock, required};
 
 /// How many conversations are remembered after their shell has gone.
 const MAX_REMEMBERED: usize = 10_000;

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use serde::Deserialize;
-
-use crate::{Image, ToolError};
+use tool_runtime_core::{Image, ToolError};
 
 /// A screen with a mouse and a keyboard, for a [`Computer`](super::Computer).
 ///

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
+use tool_runtime_core::{Call, ToolError};
 
 use super::{Action, Button, Point, Region};
-use crate::builtin::required;
-use crate::{Call, ToolError};
+use crate::required;
 
 pub(super) const MAX_SECONDS: u64 = 300;
 const MAX_REPEATS: u64 = 1_000;

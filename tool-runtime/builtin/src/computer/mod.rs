@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use serde_json::json;
 use tokio::sync::Mutex;
+use tool_runtime_core::{Call, Native, Output, Tool, ToolError, Toolset};
 
-use crate::{Call, Native, Output, Tool, ToolError, Toolset};
 pub use desktop::{Action, Button, Desktop, Direction, Point, Region};
 use members::{MAX_SECONDS, MEMBERS, Request};
 

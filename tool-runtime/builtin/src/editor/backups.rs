@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::folders;
-use crate::builtin::files::{Root, refusal};
-use crate::builtin::lock;
+use crate::files::{Root, refusal};
+use crate::lock;
 
 const MAX_CHANGES: usize = 10_000;
 

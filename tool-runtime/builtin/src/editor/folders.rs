@@ -7,7 +7,7 @@ use std::{env, fs, io};
 use cap_std::fs::Dir;
 
 use super::backups::hash;
-use crate::builtin::files::{RESERVED, about, create_private_folder};
+use crate::files::{RESERVED, about, create_private_folder};
 
 /// How long a root's temporary folder outlasts its latest change.
 const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 60 * 60);

@@ -10,10 +10,10 @@ use std::{fmt, io};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
+use tool_runtime_core::schema::Schema;
+use tool_runtime_core::{Call, Native, Tool, ToolError, Toolset};
 
 use super::files::{self, Budget, Details, Edit, Edited, MAX_FILE_BYTES, Root, cannot, refusal};
-use crate::schema::Schema;
-use crate::{Call, Native, Tool, ToolError, Toolset};
 use backups::Backups;
 pub use backups::Change;
 

@@ -2,10 +2,10 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tool_runtime_core::ToolError;
 
 use super::Edit;
-use crate::ToolError;
-use crate::builtin::required;
+use crate::required;
 
 // Models send them flat beside `command`, so the schema has to leave them all optional.
 #[derive(Deserialize, JsonSchema)]

@@ -11,13 +11,13 @@ mod view;
 use std::io;
 use std::path::Path;
 
+use tool_runtime_core::ToolError;
+
 pub(super) use details::Details;
 pub(super) use disk::create_private_folder;
 pub(super) use edit::{Edit, Edited};
 pub(super) use root::{MAX_DEPTH, RESERVED, Root};
 pub(super) use view::{Budget, view};
-
-use crate::ToolError;
 
 /// An edit holds up to three times a file's size in memory.
 pub(super) const MAX_FILE_BYTES: u64 = 64_000_000;

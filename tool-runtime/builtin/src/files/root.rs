@@ -11,7 +11,7 @@ use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 
 use super::{about, refusal};
-use crate::builtin::lock;
+use crate::lock;
 
 /// The start of the names of our own folders, which no path from a model may enter.
 pub(crate) const RESERVED: &str = ".tool-runtime-";

@@ -8,8 +8,9 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use tool_runtime_core::inert::inert;
+use tool_runtime_core::{Tool, Toolset};
 
-use crate::{Tool, Toolset};
 use schemas::Flow;
 
 const VERSION: u64 = 1;
@@ -203,7 +204,7 @@ impl FromStr for Manifest {
 impl fmt::Display for Manifest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let json = serde_json::to_string_pretty(&self.0).map_err(|_| fmt::Error)?;
-        writeln!(f, "{}", super::text::inert(&json))
+        writeln!(f, "{}", inert(&json))
     }
 }
 

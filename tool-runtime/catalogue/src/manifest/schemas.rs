@@ -4,8 +4,7 @@ use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 
 use serde_json::Value;
-
-use crate::schema::document::{self, ANNOTATIONS};
+use tool_runtime_core::schema::document::{self, ANNOTATIONS};
 
 /// Which way values travel. Arguments may only widen, and results may only narrow.
 #[derive(Clone, Copy, PartialEq)]
@@ -251,7 +250,7 @@ impl<'a> Walk<'a> {
 /// The keyword that leads to a node's alternatives, and those. A reference has one.
 fn link<'a>(root: &'a Value, node: &'a Value) -> Option<(&'static str, Vec<&'a Value>)> {
     let union = |keyword| Some((keyword, node[keyword].as_array()?.iter().collect()));
-    let reference = || Some(("$ref", vec![document::resolve(root, node["$ref"].as_str()?)?]));
+    let reference = || Some(("$ref", vec![resolve(root, node["$ref"].as_str()?)?]));
     union("anyOf").or_else(|| union("oneOf")).or_else(reference)
 }
 
@@ -259,9 +258,13 @@ fn branches<'a>(root: &'a Value, node: &'a Value) -> Option<Vec<&'a Value>> {
     link(root, node).map(|(_, branches)| branches)
 }
 
+fn resolve<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
+    root.pointer(&document::pointer(reference)?)
+}
+
 /// What tells a branch from the others of its union, in words.
 fn label(root: &Value, branch: &Value) -> String {
-    let target = branch["$ref"].as_str().and_then(|to| document::resolve(root, to));
+    let target = branch["$ref"].as_str().and_then(|to| resolve(root, to));
     let branch = target.unwrap_or(branch);
     let required = branch["required"].as_array().map_or(&[][..], Vec::as_slice);
     match (document::tag_of(branch), required, &branch["type"]) {

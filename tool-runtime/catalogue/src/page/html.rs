@@ -3,11 +3,12 @@
 use std::fmt::{self, Display, Formatter};
 
 use pulldown_cmark_escape::{FmtWriter, escape_html};
+use tool_runtime_core::check::ModelReport;
+use tool_runtime_core::inert::inert;
 
 use super::outline::{Field, Outline};
 use super::{Badge, Catalogue, ESTIMATE, Entry, badges, prose};
-use crate::catalogue::text::{indented, inert};
-use crate::check::ModelReport;
+use crate::text::indent_json;
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
@@ -130,7 +131,7 @@ fn entry(f: &mut Formatter<'_>, entry: &Entry<'_>) -> fmt::Result {
         let tone = if wire.sent.definition.not_strict_because.is_some() { "warm" } else { "plain" };
         write!(f, r#"<details><summary><b>{models}</b> <span class="{tone}">"#)?;
         writeln!(f, "{} · about {} tokens</span></summary>", Text(&strictness), wire.sent.tokens)?;
-        json(f, &indented(&wire.sent.definition.json))?;
+        json(f, &indent_json(&wire.sent.definition.json))?;
         writeln!(f, "</details>")?;
     }
     writeln!(f, "</article>")

@@ -3,11 +3,12 @@
 use std::fmt::{self, Display, Formatter};
 
 use pulldown_cmark::{Event, Tag, TagEnd};
+use tool_runtime_core::Tool;
+use tool_runtime_core::inert::inert;
 
 use super::outline::{Field, Outline};
 use super::{Catalogue, ESTIMATE, Entry, badges, prose};
-use crate::Tool;
-use crate::catalogue::text::{indented, inert};
+use crate::text::indent_json;
 
 pub(super) struct Page<'a>(pub(super) &'a Catalogue);
 
@@ -64,7 +65,7 @@ fn entry(f: &mut Formatter<'_>, entry: &Entry<'_>) -> fmt::Result {
     for wire in wires {
         let (models, strictness) = (text(&wire.models), text(&wire.sent.strictness()));
         writeln!(f, "\n{models}: {strictness}; about {} tokens.\n", wire.sent.tokens)?;
-        let json = fenced("json", &indented(&wire.sent.definition.json));
+        let json = fenced("json", &indent_json(&wire.sent.definition.json));
         writeln!(f, "<details><summary>JSON</summary>\n\n{json}\n\n</details>")?;
     }
     Ok(())

@@ -7,10 +7,11 @@ mod prose;
 
 use std::collections::HashMap;
 
-use super::text::indented;
-use crate::check::{ModelReport, Sent};
-use crate::provider::Provider;
-use crate::{Tool, Toolset};
+use tool_runtime_core::check::{ModelReport, Sent};
+use tool_runtime_core::provider::Provider;
+use tool_runtime_core::{Tool, Toolset};
+
+use super::text::indent_json;
 use outline::Outline;
 
 const ESTIMATE: &str = "Token counts are estimates from the length of the JSON. \
@@ -79,7 +80,7 @@ impl Catalogue {
             examples: tool
                 .examples()
                 .iter()
-                .map(|one| indented(&tool.schema().write(one)))
+                .map(|one| indent_json(&tool.schema().write(one)))
                 .collect(),
             wires: wires.remove(tool.name()).unwrap_or_default(),
         });
@@ -103,14 +104,19 @@ struct Wire<'a> {
 }
 
 /// A fact about a tool in a word or two, and what it means.
-pub(crate) struct Badge {
-    pub(crate) label: String,
+struct Badge {
+    label: String,
     meaning: &'static str,
     /// The class that colours it.
     tone: &'static str,
 }
 
-pub(crate) fn badges(tool: &Tool) -> Vec<Badge> {
+/// The labels that the catalogue puts beside a tool's name, such as `read-only` and `deferred`.
+pub fn labels(tool: &Tool) -> Vec<String> {
+    badges(tool).into_iter().map(|badge| badge.label).collect()
+}
+
+fn badges(tool: &Tool) -> Vec<Badge> {
     let effects = tool.effects();
     let writes = !effects.read_only && !tool.is_hosted();
     let timeout = tool.time_limit().map(|limit| format!("timeout {limit:?}")).unwrap_or_default();

@@ -1,9 +1,8 @@
 //! A schema as a tree of fields that a person can read.
 
-use serde_json::Value;
-
-use crate::schema::Schema;
-use crate::schema::document::{self, CONSTRAINTS, Keywords};
+use serde_json::{Map, Value};
+use tool_runtime_core::schema::Schema;
+use tool_runtime_core::schema::document::{self, CONSTRAINTS};
 
 /// Keywords that the tree has no form for, so they are shown as they are.
 const VERBATIM: [&str; 7] =
@@ -60,16 +59,18 @@ impl Field {
         let Value::Object(node) = schema else {
             return if schema == false { "nothing" } else { "any" }.into();
         };
-        if let Some(text) = document::text(node, "description") {
+        if let Some(text) = schema["description"].as_str() {
             self.description += if self.description.is_empty() { "" } else { "\n\n" };
             self.description += text;
         }
         self.add_facts(node, scope);
         for (name, property) in document::properties(node) {
-            let presence = if document::is_required(node, name) { "required" } else { "optional" };
+            let is_required =
+                schema["required"].as_array().is_some_and(|all| all.iter().any(|one| one == name));
+            let presence = if is_required { "required" } else { "optional" };
             self.children.push(Self { presence: Some(presence), ..Self::new(name, property) });
         }
-        if let Some(reference) = document::text(node, "$ref") {
+        if let Some(reference) = schema["$ref"].as_str() {
             let pointer = document::pointer(reference).unwrap_or(reference.into());
             let name = pointer.rsplit('/').next().filter(|name| !name.is_empty());
             return name.unwrap_or("the whole, again").into();
@@ -86,7 +87,7 @@ impl Field {
         if kinds.is_empty() { "any".into() } else { kinds.join(" or ") }
     }
 
-    fn absorb_contents(&mut self, kind: &str, node: &Keywords) -> String {
+    fn absorb_contents(&mut self, kind: &str, node: &Map<String, Value>) -> String {
         let positions = node.get("prefixItems").or(node.get("items")).and_then(Value::as_array);
         let others = node.get("additionalProperties").filter(|others| others.is_object());
         match (kind, positions, node.get("items"), others) {
@@ -130,7 +131,7 @@ impl Field {
         format!("one of these{or_null}")
     }
 
-    fn add_facts(&mut self, node: &Keywords, scope: &str) {
+    fn add_facts(&mut self, node: &Map<String, Value>, scope: &str) {
         let json = |value: &Value| {
             let mut value = value.clone();
             value.sort_all_objects();

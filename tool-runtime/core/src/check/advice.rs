@@ -34,7 +34,6 @@ pub struct Advice {
 
 /// A kind of advice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Concern {
     /// A description is very short, only repeats the name, or is missing from a parameter.

@@ -59,7 +59,7 @@ impl ModelReport {
     }
 
     /// Each limit that the model has: what it counts, how much is spent, and the most.
-    pub(crate) fn limits(&self) -> Vec<(&'static str, usize, usize)> {
+    pub fn limits(&self) -> Vec<(&'static str, usize, usize)> {
         let (spent, most) = (self.spent, self.budget);
         let mut limits = vec![
             ("tools", spent.tools, most.tools),
@@ -70,7 +70,8 @@ impl ModelReport {
         limits
     }
 
-    pub(crate) fn budget_in_words(&self) -> String {
+    /// The [`limits`](Self::limits) as text, such as `3 of 20 tools`, or `no limit`.
+    pub fn budget_in_words(&self) -> String {
         let limits = self.limits().into_iter();
         let limits: Vec<_> =
             limits.map(|(what, spent, most)| format!("{spent} of {most} {what}")).collect();
@@ -79,7 +80,8 @@ impl ModelReport {
 }
 
 impl Sent {
-    pub(crate) fn strictness(&self) -> String {
+    /// `strict` or `not strict`, with the reason if there is one.
+    pub fn strictness(&self) -> String {
         match (self.definition.strict, &self.definition.not_strict_because) {
             (true, _) => "strict".into(),
             (false, Some(why)) => format!("not strict: {why}"),

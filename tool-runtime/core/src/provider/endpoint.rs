@@ -56,7 +56,10 @@ fn may_be_secret(name: &str) -> bool {
 }
 
 /// The values in a request's headers and query that must not come back in an error or a recording.
-pub(crate) fn secrets_in(request: &reqwest::Request) -> Vec<String> {
+///
+/// A value counts as secret unless its name is known to be harmless, as `content-type` is. Values
+/// under 8 bytes are taken for placeholders and left out.
+pub fn secrets_in(request: &reqwest::Request) -> Vec<String> {
     let headers = (request.headers().iter())
         .filter(|(name, value)| value.is_sensitive() || may_be_secret(name.as_str()))
         .filter_map(|(_, value)| std::str::from_utf8(value.as_bytes()).ok());

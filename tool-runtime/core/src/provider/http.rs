@@ -99,8 +99,11 @@ impl Http {
     }
 }
 
-/// The settings of every client that talks to `url`.
-pub(crate) fn client_builder(url: &Url) -> ClientBuilder {
+/// The settings that this library's HTTP clients start from, for a client that talks to `url`.
+///
+/// It sets the user agent and a connect timeout of 10 seconds. For plain HTTP on loopback it uses
+/// no proxy and, with rustls, loads no certificates. The redirect policy is left to the caller.
+pub fn client_builder(url: &Url) -> ClientBuilder {
     let mut builder = Client::builder()
         .user_agent(concat!("tool-runtime/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(Duration::from_secs(10));

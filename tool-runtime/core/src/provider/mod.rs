@@ -7,8 +7,6 @@ pub(crate) mod anthropic;
 mod call_ids;
 mod endpoint;
 mod http;
-// The check always covers OpenAI, so that no other crate's features change its report.
-#[cfg_attr(not(feature = "openai"), allow(dead_code, unreachable_pub))]
 pub(crate) mod openai;
 mod request;
 mod retry;
@@ -23,10 +21,9 @@ use crate::schema::{Dialect, Schema};
 use crate::tool::{Tool, Toolset};
 pub(crate) use call_ids::CallIds;
 use call_ids::Labels;
-pub(crate) use endpoint::{add_header, endpoint_url, secrets_in, variable};
-pub use http::Http;
-#[cfg(feature = "mcp")]
-pub(crate) use http::client_builder;
+pub use endpoint::secrets_in;
+pub(crate) use endpoint::{add_header, endpoint_url, variable};
+pub use http::{Http, client_builder};
 pub(crate) use http::{Tally, exchange};
 pub use request::{Effort, ModelOptions, Request, State, Thinking, ToolChoice};
 pub(crate) use retry::delay;

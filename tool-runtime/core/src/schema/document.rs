@@ -1,4 +1,7 @@
 //! A schema as JSON, which is how it is written, shown and stored.
+//!
+//! For code that walks through [`Schema::shown`](super::Schema::shown) or
+//! [`Schema::enforced`](super::Schema::enforced), such as a generator of docs.
 
 use std::borrow::Cow;
 
@@ -30,8 +33,9 @@ pub(crate) mod mark {
     }
 }
 
-/// Constraints in the order of their notes, each with the words that introduce its value.
-pub(crate) const CONSTRAINTS: [(&str, &str); 17] = [
+/// The keywords that can be put into words, each with the words that introduce its value, in the
+/// order in which a description lists them.
+pub const CONSTRAINTS: [(&str, &str); 17] = [
     ("minimum", "minimum"),
     ("exclusiveMinimum", "above"),
     ("maximum", "maximum"),
@@ -52,7 +56,7 @@ pub(crate) const CONSTRAINTS: [(&str, &str); 17] = [
 ];
 
 /// Keywords that describe a value without constraining it.
-pub(crate) const ANNOTATIONS: [&str; 7] =
+pub const ANNOTATIONS: [&str; 7] =
     ["description", "title", "default", "examples", "deprecated", "readOnly", "writeOnly"];
 
 /// Keywords that hold one subschema or a list of them.
@@ -77,11 +81,13 @@ const HOLDS_SCHEMAS: [&str; 14] = [
 const NAMES_SCHEMAS: [&str; 5] =
     ["$defs", "definitions", "dependentSchemas", "patternProperties", "properties"];
 
-pub(crate) fn holds_schemas(keyword: &str) -> bool {
+/// Whether a keyword's value is a subschema or a list of them, as with `items` and `anyOf`.
+pub fn holds_schemas(keyword: &str) -> bool {
     HOLDS_SCHEMAS.contains(&keyword)
 }
 
-pub(crate) fn names_schemas(keyword: &str) -> bool {
+/// Whether a keyword's value maps names to subschemas, as with `properties` and `$defs`.
+pub fn names_schemas(keyword: &str) -> bool {
     NAMES_SCHEMAS.contains(&keyword)
 }
 
@@ -137,14 +143,9 @@ pub(super) fn is_noise(keyword: &str, value: &Value) -> bool {
     }
 }
 
-/// The JSON pointer in a reference to the same document.
-pub(crate) fn pointer(reference: &str) -> Option<Cow<'_, str>> {
+/// The JSON pointer in a reference to the same document: `/$defs/A B` for `#/$defs/A%20B`.
+pub fn pointer(reference: &str) -> Option<Cow<'_, str>> {
     percent_decode_str(reference.strip_prefix('#')?).decode_utf8().ok()
-}
-
-#[cfg(feature = "catalogue")]
-pub(crate) fn resolve<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
-    root.pointer(&pointer(reference)?)
 }
 
 pub(crate) fn list<'a>(node: &'a Keywords, keyword: &str) -> &'a [Value] {
@@ -155,17 +156,13 @@ pub(crate) fn text<'a>(node: &'a Keywords, keyword: &str) -> Option<&'a str> {
     node.get(keyword)?.as_str()
 }
 
-pub(crate) fn is_required(node: &Keywords, name: &str) -> bool {
-    list(node, "required").iter().any(|required| required == name)
-}
-
 pub(crate) fn has_type(node: &Keywords, name: &str) -> bool {
     text(node, "type") == Some(name) || list(node, "type").iter().any(|listed| listed == name)
 }
 
-/// The properties in wire order. A model cannot go back to a key that it skipped, so the required
-/// ones come first.
-pub(crate) fn properties(node: &Keywords) -> Vec<(&str, &Value)> {
+/// An object's properties and their schemas, in the order in which a model is sent them. A model
+/// cannot go back to a key that it skipped, so the required ones come first.
+pub fn properties(node: &Keywords) -> Vec<(&str, &Value)> {
     let Some(Value::Object(properties)) = node.get("properties") else { return Vec::new() };
     let position = |keyword, name| {
         list(node, keyword).iter().position(|listed| listed == name).unwrap_or(usize::MAX)
@@ -176,8 +173,8 @@ pub(crate) fn properties(node: &Keywords) -> Vec<(&str, &Value)> {
     ordered
 }
 
-/// The required property with a fixed value that tells a branch from the others.
-pub(crate) fn tag_of(branch: &Value) -> Option<(&str, &Value)> {
+/// The name and fixed value of the required property that tells a union's branch from the others.
+pub fn tag_of(branch: &Value) -> Option<(&str, &Value)> {
     let names = branch["required"].as_array().filter(|_| branch["type"] == "object")?;
     let mut names = names.iter().filter_map(Value::as_str);
     names.find_map(|name| Some((name, branch["properties"][name].get("const")?)))

@@ -2,7 +2,7 @@
 
 mod data;
 pub(crate) mod derive;
-pub(crate) mod document;
+pub mod document;
 mod judge;
 mod limit;
 mod strict;
@@ -105,14 +105,17 @@ impl Schema {
         })
     }
 
-    /// What a model or a reader is shown, with the order of properties noted in it.
-    pub(crate) fn shown(&self) -> Value {
+    /// What a model or a reader is shown, as a value to walk through.
+    ///
+    /// A `Value` may sort its keys, so objects can have the extra keyword `propertyOrder`, which
+    /// [`document::properties`] reads. To send the schema, use [`json`](Self::json).
+    pub fn shown(&self) -> Value {
         self.without(document::is_noise)
     }
 
-    /// Like [`json`](Self::json), but with the limits of wide number types.
-    #[cfg(feature = "catalogue")]
-    pub(crate) fn enforced(&self) -> Value {
+    /// What values are held to. Unlike [`json`](Self::json), it keeps the limits that tell a model
+    /// nothing, such as the range of an `i64`.
+    pub fn enforced(&self) -> Value {
         let mut schema = self.without(document::is_empty);
         document::for_each_node(&mut schema, &mut |node| _ = node.remove(document::ORDER));
         schema
@@ -136,8 +139,7 @@ impl Schema {
     }
 
     /// The `$schema` that it was written with, which [`json`](Self::json) leaves out.
-    #[cfg(feature = "mcp")]
-    pub(crate) fn declared_draft(&self) -> Option<&Value> {
+    pub fn declared_draft(&self) -> Option<&Value> {
         self.document().get("$schema")
     }
 
@@ -194,7 +196,12 @@ impl Schema {
     }
 
     /// Checks that values can be held to this schema as its maker meant.
-    pub(crate) fn verify(&self) -> Result<(), Problem> {
+    ///
+    /// [`Tool::verify`](crate::Tool::verify) also checks what providers demand of a schema.
+    ///
+    /// # Errors
+    /// The first fault, such as a keyword that needs the feature `json-schema`.
+    pub fn verify(&self) -> Result<(), Problem> {
         let flaw = self.parsed().map_or_else(Some, |parsed| parsed.flaw.as_ref());
         self.0.source.flaw.as_ref().or(flaw).cloned().map_or(Ok(()), Err)
     }

@@ -96,7 +96,8 @@ pub struct DefinitionError {
 }
 
 impl DefinitionError {
-    pub(crate) fn new(tool: &str, message: impl Into<String>) -> Self {
+    /// A fault of the tool as a whole, not of one of its arguments.
+    pub fn new(tool: &str, message: impl Into<String>) -> Self {
         Self { tool: tool.to_owned(), problem: Problem::new("", message) }
     }
 
@@ -377,7 +378,10 @@ impl Tool {
     }
 
     /// Checks that `context`, or the tool's own, holds all that it [`needs`](Self::needs).
-    pub(crate) fn verify_context(&self, context: &Context) -> Result<(), DefinitionError> {
+    ///
+    /// # Errors
+    /// Names the first type that is missing.
+    pub fn verify_context(&self, context: &Context) -> Result<(), DefinitionError> {
         let unmet = |need: &&Need| !(need.is_met)(context) && !(need.is_met)(&self.0.context);
         match self.0.needs.iter().find(unmet) {
             Some(Need { type_name, advice, .. }) => {

@@ -88,6 +88,12 @@ impl ToolError {
         Self::of(ToolErrorKind::OutcomeUnknown, message)
     }
 
+    /// Refuses arguments that passed the schema but break a rule that it cannot express. Return it
+    /// before doing anything. URLs in it are not redacted, so quote only what the model sent.
+    pub fn invalid_arguments(message: impl Into<String>) -> Self {
+        Self::of(ToolErrorKind::InvalidArguments, message)
+    }
+
     pub(crate) fn of(kind: ToolErrorKind, message: impl Into<String>) -> Self {
         let (code, retry_after_seconds, details) = Default::default();
         let message = message.into();

@@ -112,8 +112,11 @@ impl Toolset {
         self.0.fault.clone().map_or(Ok(()), Err)
     }
 
-    /// The tool with this name, or what to tell a model that made the name up.
-    pub(crate) fn find(&self, name: &str) -> Result<&Tool, ToolError> {
+    /// Like [`get`](Self::get), for a name that a model or a person chose.
+    ///
+    /// # Errors
+    /// No tool has this name. The message lists the tools, unless there are many.
+    pub fn find(&self, name: &str) -> Result<&Tool, ToolError> {
         self.get(name).ok_or_else(|| {
             let listed = self.iter().filter(|tool| !tool.is_deferred() && !tool.is_hosted());
             let names: Vec<_> = listed.map(Tool::name).collect();

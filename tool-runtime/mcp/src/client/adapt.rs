@@ -3,8 +3,8 @@
 use rmcp::model::JsonObject;
 use schemars::transform::{RecursiveTransform, Transform};
 use serde_json::{Value, json};
-
-use crate::schema::Schema;
+use tool_runtime_core::Tool;
+use tool_runtime_core::schema::Schema;
 
 const WRAPPER: &str = "arguments";
 const DEFINITIONS: [&str; 2] = ["$defs", "definitions"];
@@ -30,11 +30,11 @@ impl Adapted {
         root.remove("$schema");
         let root = each_node(root, upgrade);
         let plain = Schema::from(Value::Object(root.clone()));
-        if plain.verify_as_arguments().is_ok() {
+        if providers_take(&plain) {
             return Self { schema: plain, shape: Shape::Plain };
         }
         let wrapped = Schema::from(wrap(root));
-        match plain.is_object() && wrapped.verify_as_arguments().is_ok() {
+        match plain.is_object() && providers_take(&wrapped) {
             true => Self { schema: wrapped, shape: Shape::Wrapped },
             // Its fault is reported in the server's own terms.
             false => Self { schema: plain, shape: Shape::Plain },
@@ -49,6 +49,11 @@ impl Shape {
             Self::Wrapped => arguments[WRAPPER].as_object().cloned(),
         }
     }
+}
+
+/// Whether providers take a tool with this schema.
+fn providers_take(schema: &Schema) -> bool {
+    Tool::blocking("any", "", schema.clone(), |_| ()).verify().is_ok()
 }
 
 fn each_node(root: JsonObject, change: fn(&mut JsonObject)) -> JsonObject {

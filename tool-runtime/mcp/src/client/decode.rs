@@ -7,8 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents, ServerResult};
 use serde::Deserialize;
 use serde_json::Value;
-
-use crate::{Content, Image, Output, ToolError};
+use tool_runtime_core::{Content, Image, Output, ToolError};
 
 /// Providers limit the images in a request, and shrink the allowed size past this many.
 const MAX_IMAGES: usize = 20;
@@ -23,7 +22,7 @@ pub(super) fn result(reply: ServerResult) -> Option<Result<Output, ToolError>> {
         _ => return None,
     };
     let mut pieces: Vec<_> = result.content.into_iter().map(piece).collect();
-    pieces.retain(|piece| !piece.is_blank());
+    pieces.retain(|piece| piece.as_text().is_none_or(|text| !text.trim().is_empty()));
     let images = pieces.iter_mut().filter(|piece| matches!(piece, Content::Image(_)));
     for extra in images.skip(MAX_IMAGES) {
         *extra = left_out("An image", &format!("a result may hold {MAX_IMAGES}"));

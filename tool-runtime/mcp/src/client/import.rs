@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use rmcp::model::CallToolRequestParams;
 use serde_json::{Map, Value};
+use tool_runtime_core::{Call, DefinitionError, Tool, Toolset};
 
 use super::adapt::Adapted;
 use super::session::Session;
-use crate::mcp::error::{Error, fault};
-use crate::{Call, DefinitionError, Tool, Toolset};
+use crate::Error;
 
 /// The longest name that every provider takes.
 const MAX_NAME: usize = 64;
@@ -53,10 +53,13 @@ impl Import {
             let name = &names[remote];
             match self.tool(name, remote, definition, session) {
                 Ok(_) if tools.get(name).is_some() => {
-                    faults.push(fault(remote, "two tools have this name"));
+                    faults.push(DefinitionError::new(remote, "two tools have this name"));
                 }
                 Ok(tool) => tools.extend([tool]),
-                Err(fault) => faults.push(DefinitionError { tool: remote.into(), ..fault }),
+                Err(mut fault) => {
+                    fault.tool = remote.into();
+                    faults.push(fault);
+                }
             }
         }
         if faults.is_empty() { Ok(tools) } else { Err(Error::Unusable { server, tools: faults }) }
@@ -98,7 +101,7 @@ impl Import {
             Value::Object(schema) => schema.clone(),
             // The protocol wants one, but servers leave it out where there are no arguments.
             Value::Null => Map::new(),
-            _ => return Err(fault(remote, "its `inputSchema` is not an object")),
+            _ => return Err(DefinitionError::new(remote, "its `inputSchema` is not an object")),
         };
         let Adapted { schema, shape } = Adapted::new(schema);
         let (session, remote_name) = (Arc::clone(session), remote.to_owned());

@@ -11,8 +11,9 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tool_runtime_core::Toolset;
+
 use super::Error;
-use crate::Toolset;
 use import::Import;
 use session::Session;
 use transport::Transport;

@@ -13,10 +13,10 @@ use rmcp::model::{
 use rmcp::service::{NotificationContext, PeerRequestOptions, RunningService};
 use rmcp::{ClientHandler, Peer, RoleClient, ServiceError};
 use serde_json::Value;
+use tool_runtime_core::{Call, Output, Progress, ToolError};
 
 use super::decode;
 use super::transport::SendFailure;
-use crate::{Call, Output, Progress, ToolError};
 
 const MAX_PAGES: usize = 1_000;
 /// How often, and how soon, a call is sent again when the server says to come back.
@@ -37,7 +37,7 @@ impl Listener {
 
 impl ClientHandler for Listener {
     fn get_info(&self) -> ClientConfig {
-        ClientConfig::new(ClientCapabilities::default(), crate::mcp::implementation())
+        ClientConfig::new(ClientCapabilities::default(), crate::implementation())
             .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
     }
 
@@ -51,7 +51,9 @@ impl ClientHandler for Listener {
             true => (report.progress as u64, total as u64),
             false => ((report.progress / total * 100.0) as u64, 100),
         });
-        call.progress(Progress { message: report.message.unwrap_or_default(), steps });
+        let mut progress = Progress::from(report.message.unwrap_or_default());
+        progress.steps = steps;
+        call.progress(progress);
     }
 }
 

@@ -9,10 +9,10 @@ use rmcp::model::{
     ElicitationSchema, InputRequest, InputRequiredResult,
 };
 use serde::Deserialize;
+use tool_runtime_core::inert::inert;
 use uuid::Uuid;
 
 use super::handler::Request;
-use crate::inert::inert;
 
 /// Names both the question and its one field.
 const APPROVE: &str = "approve";

@@ -7,24 +7,31 @@ use rmcp::model::{
     self, CallToolResult, ContentBlock, JsonObject, ResourceContents, ToolAnnotations,
 };
 use serde::Deserialize;
-
-use crate::mcp::error::fault;
-use crate::schema::Schema;
-use crate::{Content, DefinitionError, Document, Image, Output, Source, Tool};
+use serde_json::json;
+use tool_runtime_core::schema::Schema;
+use tool_runtime_core::{Content, DefinitionError, Document, Image, Output, Source, Tool};
 
 /// MCP takes more than providers do, so this is not `Tool::verify`.
 pub(super) fn definition(tool: &Tool) -> Result<model::Tool, DefinitionError> {
     let name = tool.name();
     if tool.is_hosted() {
-        return Err(fault(name, "only its provider's servers can run it"));
+        return Err(DefinitionError::new(name, "only its provider's servers can run it"));
     }
     let allowed = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
     if !(1..=128).contains(&name.len()) || !name.chars().all(allowed) {
-        return Err(fault(name, "a name is 1 to 128 ASCII letters, digits, `_`, `-` or `.`"));
+        return Err(DefinitionError::new(
+            name,
+            "a name is 1 to 128 ASCII letters, digits, `_`, `-` or `.`",
+        ));
     }
     let input = schema(tool.schema()).filter(|_| tool.schema().is_object());
-    let input = input.ok_or_else(|| fault(name, "its schema must have `\"type\": \"object\"`"))?;
-    tool.schema().verify().map_err(|problem| DefinitionError { tool: name.into(), problem })?;
+    let input = input
+        .ok_or_else(|| DefinitionError::new(name, "its schema must have `\"type\": \"object\"`"))?;
+    tool.schema().verify().map_err(|problem| {
+        let mut fault = DefinitionError::new(name, "");
+        fault.problem = problem;
+        fault
+    })?;
 
     let mut description = tool.description().to_owned();
     for example in tool.examples() {
@@ -66,10 +73,10 @@ pub(super) fn result(output: &Output, definition: &model::Tool) -> CallToolResul
 fn block(content: &Content) -> ContentBlock {
     match content {
         Content::Text { text } => ContentBlock::text(text),
-        Content::Image(Image { source: Source::Base64 { media_type, data } }) => {
+        Content::Image(Image { source: Source::Base64 { media_type, data }, .. }) => {
             ContentBlock::image(data, media_type)
         }
-        Content::Image(Image { source }) => resource("image", source),
+        Content::Image(Image { source, .. }) => resource("image", source),
         Content::Document(Document { source, title, .. }) => {
             resource(title.as_deref().unwrap_or("document"), source)
         }
@@ -80,6 +87,7 @@ fn block(content: &Content) -> ContentBlock {
         }
         Content::Block(block) => ContentBlock::deserialize(block)
             .unwrap_or_else(|_| ContentBlock::text(block.to_string())),
+        other => ContentBlock::text(json!(other).to_string()),
     }
 }
 
@@ -92,5 +100,6 @@ fn resource(title: &str, source: &Source) -> ContentBlock {
         }
         // Clients from before 2025-06-18 reject a result that holds a `resource_link`.
         Source::Url { url } => ContentBlock::text(format!("{title}: {url}")),
+        other => ContentBlock::text(format!("{title}: {}", json!(other))),
     }
 }

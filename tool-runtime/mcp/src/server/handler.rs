@@ -11,12 +11,12 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
+use tool_runtime_core::{Context, DefinitionError, Dispatch, Tool};
 use uuid::Uuid;
 
 use super::confirm::{Decision, Questions};
 use super::{Server, encode, progress};
-use crate::mcp::error::{Error, fault};
-use crate::{Context, DefinitionError, Dispatch, Tool};
+use crate::Error;
 
 pub(super) type Request = RequestContext<RoleServer>;
 
@@ -32,7 +32,7 @@ impl Shared {
         let (mut definitions, mut faults, mut names) = (HashMap::new(), Vec::new(), HashSet::new());
         for tool in &server.tools {
             if !names.insert(tool.name()) {
-                faults.push(fault(tool.name(), "two tools have this name"));
+                faults.push(DefinitionError::new(tool.name(), "two tools have this name"));
             }
             match verify_context(&server, tool).and_then(|()| encode::definition(tool)) {
                 Ok(definition) => _ = definitions.insert(tool.name().to_owned(), definition),

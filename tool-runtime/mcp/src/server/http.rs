@@ -18,7 +18,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Server;
 use super::handler::{Handler, Shared};
-use crate::mcp::Error;
+use crate::Error;
 
 const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
 const MAX_REQUEST_BYTES: usize = 16 << 20;

@@ -13,8 +13,7 @@ use std::time::Duration;
 
 use axum::http::request::Parts;
 use rmcp::model::{Implementation, ServerCapabilities, ServerConfig};
-
-use crate::{Dispatch, Toolset};
+use tool_runtime_core::{Dispatch, Toolset};
 
 /// Adds a value from the HTTP request to a call, or refuses the call.
 type Supplier = dyn for<'a> Fn(Dispatch<'a>, &Parts) -> Option<Dispatch<'a>> + Send + Sync;

@@ -2,9 +2,9 @@
 
 use rmcp::model::ProgressNotificationParam;
 use tokio::sync::mpsc;
+use tool_runtime_core::{Dispatch, Output, Progress, ToolError};
 
 use super::handler::Request;
-use crate::{Dispatch, Output, Progress, ToolError};
 
 /// Reports that wait for a slow client. Further ones are skipped, so the tool never waits.
 const BACKLOG: usize = 256;
@@ -27,7 +27,7 @@ pub(super) async fn run_reporting(
     };
     let forward = async {
         let mut least = 0.0_f64;
-        while let Some(Some(Progress { message, steps })) = reports.recv().await {
+        while let Some(Some(Progress { message, steps, .. })) = reports.recv().await {
             let done = steps.map_or(least, |(done, _)| least.max(done as f64));
             least = (done + LEAST_RISE).max(done.next_up());
             let mut report = ProgressNotificationParam::new(token.clone(), done);

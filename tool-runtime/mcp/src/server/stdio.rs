@@ -8,7 +8,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 
 use super::Server;
 use super::handler::{Handler, Shared};
-use crate::mcp::Error;
+use crate::Error;
 
 impl Server {
     /// Serves the client that started this process, until it closes standard input.

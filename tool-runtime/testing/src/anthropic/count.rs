@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use super::rules;
-use crate::testing::Turn;
-use crate::testing::script::Request;
-use crate::testing::wire::{Failure, items, refuse, string};
+use crate::Turn;
+use crate::script::Request;
+use crate::wire::{Failure, items, refuse, string};
 
 pub(super) const PATH: &str = "/v1/messages/count_tokens";
 

@@ -6,8 +6,8 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use crate::testing::script::{AnsweredCall, View};
-use crate::testing::wire::{items, string};
+use crate::script::{AnsweredCall, View};
+use crate::wire::{items, string};
 
 /// One content block, and where it stands.
 pub(super) struct Placed<'a> {

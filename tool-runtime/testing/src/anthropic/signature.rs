@@ -8,7 +8,7 @@ use fnv::FnvHasher;
 use serde_json::Value;
 
 use super::history::content;
-use crate::testing::wire::{entries, items, string};
+use crate::wire::{entries, items, string};
 
 const MARK: &str = "scripted";
 

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::history;
 use super::signature::Prefix;
-use crate::testing::script::{Block, Reply, Request};
-use crate::testing::wire::{Events, fragments, items, string};
+use crate::script::{Block, Reply, Request};
+use crate::wire::{Events, fragments, items, string};
 
 pub(super) fn event(kind: &str, mut data: Value) -> String {
     data["type"] = kind.into();

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::stream;
-use crate::testing::Turn;
-use crate::testing::script::{Held, Reply, Request};
-use crate::testing::wire::{Failure, items, refuse, string};
+use crate::Turn;
+use crate::script::{Held, Reply, Request};
+use crate::wire::{Failure, items, refuse, string};
 
 const FIXED: [&str; 7] = [
     "cache_control",

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::testing::wire::{entries, items};
+use crate::wire::{entries, items};
 
 /// A tool's name with arguments: those of a call, or the accepted values of an expected one.
 pub(super) type Named = (String, Value);

@@ -10,8 +10,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use matching::Named;
 pub use report::{CaseResult, Grade, Report};
 use serde_json::Value;
-
-use crate::{Agent, Call, Error, ErrorKind, Event, Hook, Limit, ToolCall, Usage, Verdict};
+use tool_runtime_core::{
+    Agent, Call, Error, ErrorKind, Event, Hook, Limit, ToolCall, Usage, Verdict,
+};
 
 /// A question, and the calls that a model should answer it with.
 #[derive(Clone, Debug)]

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::{ToolCall, Usage};
+use tool_runtime_core::{ToolCall, Usage};
 
 /// How a model did. It displays as a list of the misses and a summary.
 #[derive(Clone, Debug)]

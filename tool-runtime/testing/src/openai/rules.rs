@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::{Checked, strict};
-use crate::testing::script::Request;
-use crate::testing::wire::{items, refuse, string};
+use crate::script::Request;
+use crate::wire::{items, refuse, string};
 
 pub(super) fn envelope(request: &Request, history: &str) -> Checked {
     let body = request.body();

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Checked;
-use crate::testing::wire::{entries, items, refuse, string};
+use crate::wire::{entries, items, refuse, string};
 
 /// How each refusal of a schema begins.
 pub(super) const REFUSAL: &str = "Invalid schema for";

@@ -11,13 +11,13 @@ use axum::routing::post;
 use futures_util::stream;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
+use tool_runtime_core::provider::{Http, secrets_in};
 
 use super::redact::Secrets;
 use super::{Answered, Asked, Exchange, Recording};
-use crate::provider::{Http, secrets_in};
-use crate::testing::script::lock;
-use crate::testing::server::Server;
-use crate::testing::wire::{items, string};
+use crate::script::lock;
+use crate::server::Server;
+use crate::wire::{items, string};
 
 /// The only headers that are recorded. Any other may hold a credential or name an account.
 const KEPT_HEADERS: [&str; 7] = [

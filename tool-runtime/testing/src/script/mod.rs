@@ -93,7 +93,7 @@ impl Script {
         Response::plan(wire, &request, turn)
     }
 
-    /// Forgets every [thread](crate::Anthropic::threads), as the API does after five idle minutes.
+    /// Forgets every [thread](tool_runtime_core::Anthropic::threads), as the API does after five idle minutes.
     pub fn expire_threads(&self) {
         lock(&self.held).clear();
     }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::testing::wire::{Wire, string};
+use crate::wire::{Wire, string};
 
 /// One request to a scripted model.
 #[derive(Clone)]
@@ -19,7 +19,7 @@ pub struct Request {
 
 /// The parts of a request that every protocol has.
 #[derive(Clone, Default)]
-pub(in crate::testing) struct View {
+pub(crate) struct View {
     pub system: String,
     pub prompt: String,
     pub tools: Vec<String>,
@@ -71,7 +71,7 @@ impl Request {
         }
     }
 
-    pub(in crate::testing) fn set_body(&mut self, wire: &dyn Wire, body: Value) {
+    pub(crate) fn set_body(&mut self, wire: &dyn Wire, body: Value) {
         (self.view, self.body) = (wire.view(&body), body);
     }
 

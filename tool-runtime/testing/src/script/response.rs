@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::turn::Instead;
 use super::{At, Fault, Gate, Request, Turn};
-use crate::testing::wire::{Events, Failure, Wire};
+use crate::wire::{Events, Failure, Wire};
 
 /// An HTTP response as a plan, for a server or a simulation to act out.
 #[derive(Clone, Debug)]

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::fault::{At, Fault};
-use crate::testing::wire::Failure;
+use crate::wire::Failure;
 
 /// A turn that starts with text.
 pub fn say(text: impl Into<String>) -> Turn {
@@ -51,7 +51,7 @@ pub(super) enum Instead {
 }
 
 #[derive(Clone, Debug)]
-pub(in crate::testing) struct Reply {
+pub(crate) struct Reply {
     pub blocks: Vec<Block>,
     pub stop: Option<String>,
     pub fields: Map<String, Value>,
@@ -79,7 +79,7 @@ impl Default for Reply {
 }
 
 #[derive(Clone, Debug)]
-pub(in crate::testing) enum Block {
+pub(crate) enum Block {
     Text(String),
     Thinking(String),
     Call { id: Option<String>, tool: String, arguments: String },

@@ -85,8 +85,14 @@ impl Fault<'_> {
 pub(super) fn of_union<'t>(union: &'t Node, failed: Vec<Faults<'t>>, value: &Data) -> Faults<'t> {
     let (others, mut near): (Vec<_>, _) = failed.into_iter().partition(|it| it[0].is_other_shape());
     let rank = |faults: &Faults<'_>| {
-        let is_own =
-            |fault: &&Fault<'_>| !matches!(fault, Fault::Within(Step::Key(_) | Step::Index(_), _) | Fault::Rule(..) | Fault::Inexact(_));
+        let is_own = |fault: &&Fault<'_>| {
+            !matches!(
+                fault,
+                Fault::Within(Step::Key(_) | Step::Index(_), _)
+                    | Fault::Rule(..)
+                    | Fault::Inexact(_)
+            )
+        };
         (faults.iter().filter(is_own).count(), faults.len())
     };
     near.sort_by_cached_key(rank);

@@ -125,8 +125,14 @@ impl<'t> Walk<'t> {
             | (Shape::Text, Data::Text(_)) => Ok(Fit::default()),
             (Shape::Integer, Data::Number(number)) if !number.is_f64() => Ok(Fit::default()),
             // A whole number that is still a float may have lost digits, so no Rust integer takes it.
-            (Shape::Integer, Data::Number(number)) if number.as_f64().is_some_and(|it| it.fract() == 0.0) => {
-                if self.tree.is_derived { Fault::Inexact(value.clone()).into() } else { Ok(Fit::default()) }
+            (Shape::Integer, Data::Number(number))
+                if number.as_f64().is_some_and(|it| it.fract() == 0.0) =>
+            {
+                if self.tree.is_derived {
+                    Fault::Inexact(value.clone()).into()
+                } else {
+                    Ok(Fit::default())
+                }
             }
             _ if self.nesting == MAX_NESTING => return Fault::TooDeep.into(),
             _ => {

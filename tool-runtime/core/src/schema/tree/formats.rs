@@ -78,10 +78,14 @@ impl Format {
 /// The library holds a domain only to the rules of a message's header, which allow `a=b`.
 fn is_email(text: &str) -> bool {
     let address = EmailAddress::parse_with_options(text, Options::default().without_display_text());
-    address.is_ok_and(|address| match address.domain().strip_prefix('[').and_then(|it| it.strip_suffix(']')) {
-        Some(ip) if let Some(ip) = ip.strip_prefix("IPv6:") => ip.parse::<Ipv6Addr>().is_ok(),
-        Some(ip) => ip.parse::<Ipv4Addr>().is_ok(),
-        None => address.domain().chars().all(|c| c.is_ascii_alphanumeric() || c == '.' || c == '-'),
+    address.is_ok_and(|address| {
+        match address.domain().strip_prefix('[').and_then(|it| it.strip_suffix(']')) {
+            Some(ip) if let Some(ip) = ip.strip_prefix("IPv6:") => ip.parse::<Ipv6Addr>().is_ok(),
+            Some(ip) => ip.parse::<Ipv4Addr>().is_ok(),
+            None => {
+                address.domain().chars().all(|c| c.is_ascii_alphanumeric() || c == '.' || c == '-')
+            }
+        }
     })
 }
 

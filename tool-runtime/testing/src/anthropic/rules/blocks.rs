@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::{Checked, Subject, is_name, listed, only_fields};
-use crate::testing::anthropic::history::{Placed, content};
-use crate::testing::wire::{items, refuse, string};
+use crate::anthropic::history::{Placed, content};
+use crate::wire::{items, refuse, string};
 
 const RESULT_FIELDS: &str = "type tool_use_id content is_error cache_control toolset_name status";
 const RESULT_BLOCKS: &str = "text image document search_result tool_reference browser_state";

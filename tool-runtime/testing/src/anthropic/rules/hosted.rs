@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Checked, Subject};
-use crate::testing::wire::{items, refuse, string};
+use crate::wire::{items, refuse, string};
 
 pub(super) fn check(subject: &Subject) -> Checked {
     callers(subject)?;

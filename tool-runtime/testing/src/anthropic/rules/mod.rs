@@ -11,8 +11,8 @@ use serde_json::Value;
 
 use super::history::{self, Placed};
 use super::models::Model;
-use crate::testing::script::Request;
-use crate::testing::wire::{Failure, entries, items, refuse};
+use crate::script::Request;
+use crate::wire::{Failure, entries, items, refuse};
 
 type Checked = Result<(), Failure>;
 

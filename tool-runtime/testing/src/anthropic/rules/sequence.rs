@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Checked, Subject, listed};
-use crate::testing::anthropic::history::{Placed, turns};
-use crate::testing::anthropic::signature::{Prefix, Verdict};
-use crate::testing::wire::refuse;
+use crate::anthropic::history::{Placed, turns};
+use crate::anthropic::signature::{Prefix, Verdict};
+use crate::wire::refuse;
 
 pub(super) fn check(subject: &Subject) -> Checked {
     unique_calls(subject.blocks)?;

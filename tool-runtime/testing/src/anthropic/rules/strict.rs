@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::{Checked, Subject, listed};
-use crate::testing::wire::{entries, items, refuse, string};
+use crate::wire::{entries, items, refuse, string};
 
 const ANNOTATIONS: &str = "description title default examples deprecated readOnly writeOnly \
     $schema $comment $id $defs definitions";

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::{Checked, Subject, is_name, only_fields};
-use crate::testing::wire::{entries, items, refuse, string};
+use crate::wire::{entries, items, refuse, string};
 
 const CUSTOM_FIELDS: &str = "type name description input_schema strict input_examples \
     cache_control defer_loading allowed_callers eager_input_streaming";

@@ -6,10 +6,10 @@ mod stream;
 use serde_json::{Value, json};
 
 use super::{Checked, PING, error, note_result, text};
-use crate::testing::script::{Reply, Request, View};
-use crate::testing::wire::{Events, Failure, Wire, items, string};
+use crate::script::{Reply, Request, View};
+use crate::wire::{Events, Failure, Wire, items, string};
 
-pub(in crate::testing) struct Chat;
+pub(crate) struct Chat;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Vendor {

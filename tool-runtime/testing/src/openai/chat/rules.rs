@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::{Vendor, signature};
-use crate::testing::openai::{Checked, rules};
-use crate::testing::script::Request;
-use crate::testing::wire::{items, refuse, string};
+use crate::openai::{Checked, rules};
+use crate::script::Request;
+use crate::wire::{items, refuse, string};
 
 pub(super) fn check(request: &Request) -> Checked {
     let body = request.body();

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{Vendor, signature};
-use crate::testing::openai::usage;
-use crate::testing::script::{Block, Reply, Request};
-use crate::testing::wire::{Events, fragments, items};
+use crate::openai::usage;
+use crate::script::{Block, Reply, Request};
+use crate::wire::{Events, fragments, items};
 
 pub(super) fn events(request: &Request, reply: &Reply) -> Events {
     let (body, id) = (request.body(), format!("chatcmpl-scripted-{}", request.index()));

@@ -8,10 +8,10 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::{Checked, PING, error, note_result, text};
-use crate::testing::script::{Reply, Request, View};
-use crate::testing::wire::{Events, Failure, Wire, items, string};
+use crate::script::{Reply, Request, View};
+use crate::wire::{Events, Failure, Wire, items, string};
 
-pub(in crate::testing) struct Responses;
+pub(crate) struct Responses;
 
 /// Starts the `encrypted_content` that a scripted model makes. The model's name follows.
 const SEAL: &str = "scripted:";

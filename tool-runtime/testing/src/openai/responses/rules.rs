@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::{REASONED, SEAL, is_from_model, kind};
-use crate::testing::openai::{Checked, rules};
-use crate::testing::script::Request;
-use crate::testing::wire::{Failure, items, refuse, string};
+use crate::openai::{Checked, rules};
+use crate::script::Request;
+use crate::wire::{Failure, items, refuse, string};
 
 /// Parameters of other APIs, which are the ones that get sent here by mistake.
 const FOREIGN: [&str; 7] = [

@@ -5,9 +5,9 @@ use std::cell::Cell;
 use serde_json::{Value, json};
 
 use super::{REASONED, SEAL};
-use crate::testing::openai::usage;
-use crate::testing::script::{Block, Reply, Request};
-use crate::testing::wire::{Events, fragments, items};
+use crate::openai::usage;
+use crate::script::{Block, Reply, Request};
+use crate::wire::{Events, fragments, items};
 
 pub(super) fn frame(kind: &str, mut data: Value) -> String {
     data["type"] = kind.into();
