@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use tool_runtime::{Event, Events};
+use tool_runtime::Event;
+use tool_runtime::run::Events;
 
 pub(crate) async fn print(mut events: Events) -> Result<()> {
     let mut in_text = false;

@@ -207,7 +207,7 @@ async fn an_error_keeps_its_cause() {
 
     let twice =
         Agent::new(provider(), tools![double].with(tools![double])).run("Hi").await.unwrap_err();
-    assert!(twice.source().unwrap().is::<tool_runtime::DefinitionError>());
+    assert!(twice.source().unwrap().is::<tool_runtime::tooling::DefinitionError>());
 
     let url = format!("https{}", &model.url()["http".len()..]);
     let tls =

@@ -11,7 +11,7 @@ pub(crate) const EDITOR: &str = "str_replace_based_edit_tool";
 /// What a model would read.
 pub(crate) type Told = Result<String, String>;
 
-pub(crate) async fn told(call: tool_runtime::Dispatch<'_>) -> Told {
+pub(crate) async fn told(call: tool_runtime::tooling::Dispatch<'_>) -> Told {
     call.await.map(|output| output.to_string()).map_err(|error| error.to_string())
 }
 

@@ -1,7 +1,8 @@
 use serde_json::{Value, json};
 use tool_runtime::check::Concern;
 use tool_runtime::testing::{ScriptedModel, say};
-use tool_runtime::{Agent, Anthropic, Native, Tool, Toolset};
+use tool_runtime::tooling::Native;
+use tool_runtime::{Agent, Anthropic, Tool, Toolset};
 
 use crate::samples::{made, many, object, shop};
 

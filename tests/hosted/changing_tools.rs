@@ -1,5 +1,6 @@
 use tool_runtime::testing::think;
-use tool_runtime::{Native, ToolChoice, tools};
+use tool_runtime::tooling::Native;
+use tool_runtime::{ToolChoice, tools};
 
 use crate::*;
 

@@ -1,6 +1,7 @@
 use tool_runtime::hosted::ToolSearch;
 use tool_runtime::testing::{say, think};
-use tool_runtime::{Native, tools};
+use tool_runtime::tooling::Native;
+use tool_runtime::tools;
 
 use crate::*;
 

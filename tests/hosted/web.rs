@@ -2,7 +2,8 @@ use tool_runtime::hosted::{
     CodeExecution, HostedError, HostedOutput, Location, WebFetch, WebSearch,
 };
 use tool_runtime::testing::say;
-use tool_runtime::{Limit, Native, ToolChoice, tools};
+use tool_runtime::tooling::Native;
+use tool_runtime::{Limit, ToolChoice, tools};
 
 use crate::*;
 

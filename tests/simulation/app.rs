@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use futures_util::future::join;
 use tokio::time::{sleep, timeout};
+use tool_runtime::run::Events;
 use tool_runtime::testing::Script;
 use tool_runtime::{
-    Agent, Call, Conversation, Decision, Error, ErrorKind, Event, Events, Hook, Output, Reply, Run,
+    Agent, Call, Conversation, Decision, Error, ErrorKind, Event, Hook, Output, Reply, Run,
     ToolCall, Verdict, json,
 };
 

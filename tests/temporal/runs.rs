@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use serde_json::Value;
-use tool_runtime::call::History;
 use tool_runtime::temporal::Error;
 use tool_runtime::testing::{Request, Script, Turn, call, say, think};
+use tool_runtime::tooling::History;
 use tool_runtime::{
     Agent, Call, Content, Document, ErrorKind, Hook, Limit, Output, Prompt, ToolChoice, ToolError,
     Verdict, input, json, tool, tools,

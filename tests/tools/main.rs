@@ -30,7 +30,7 @@ fn only(tools: &Toolset) -> &Tool {
 /// A tool without parameters that runs `handler`.
 fn tool_of<F>(name: &str, handler: impl Fn(Call) -> F + Send + Sync + 'static) -> Tool
 where
-    F: Future<Output: tool_runtime::IntoOutput> + Send + 'static,
+    F: Future<Output: tool_runtime::tooling::IntoOutput> + Send + 'static,
 {
     log::start();
     Tool::new(name, "A test tool.", json!({"type": "object"}), handler)

@@ -35,76 +35,38 @@
 //! | `temporal` | Runs that outlive their process, on any number of workers |
 //! | `testing` | A scripted model, record and replay, and evaluation |
 
-#![warn(missing_docs, missing_debug_implementations)]
-
 #[doc(hidden)]
-#[path = "expansion/mod.rs"]
-pub mod __private;
-#[cfg(feature = "agent")]
-mod agent;
-#[cfg(feature = "builtin")]
-pub mod builtin;
-#[cfg(feature = "catalogue")]
-pub mod catalogue;
-#[cfg(feature = "agent")]
-pub mod check;
-#[cfg(feature = "cli")]
-pub mod cli;
-#[cfg(feature = "agent")]
-mod conversation;
-#[cfg(feature = "agent")]
-pub mod hosted;
-#[cfg(feature = "agent")]
-mod inert;
-#[cfg(feature = "mcp")]
-pub mod mcp;
-#[cfg(feature = "agent")]
-pub mod provider;
-pub mod schema;
-#[cfg(feature = "temporal")]
-pub mod temporal;
-#[cfg(feature = "testing")]
-pub mod testing;
-mod tool;
-
-#[cfg(feature = "agent")]
-pub mod machine {
-    //! The agent loop as a state machine, for writing another driver than the agent's own.
-
-    pub use crate::agent::Runner;
-    pub use crate::conversation::StoredResult;
-    pub use crate::conversation::machine::{
-        Archive, Declared, Effect, Input, Job, Machine, Review, Segment, Settings, Strictness,
-    };
-}
-
-pub mod call {
-    //! What a direct call, or a tool that keeps state, has to name.
-
-    pub use crate::tool::{Arguments, Dispatch, History};
-}
-
-#[cfg(feature = "agent")]
-pub use {
-    agent::{
-        Agent, Answer, Citation, ClaimStore, Event, Events, Hook, Outcome, PartialArguments, Reply,
-        Run, RunHandle, Verdict,
-    },
-    conversation::{
-        ApiError, ApiErrorKind, Conversation, Decision, Error, ErrorKind, Limit, Message,
-        NotPending, Part, Prices, Prompt, Role, ToolCall, Usage,
-    },
-    provider::anthropic::{Anthropic, Cache, Clearing, Compaction},
-    provider::{Effort, Thinking, ToolChoice},
-};
-
+pub use tool_runtime_core::__private;
 #[cfg(feature = "openai")]
-pub use provider::openai::OpenAi;
-pub use serde_json::{Value, json};
-pub use tokio_util::sync::CancellationToken;
-pub use tool::{
-    Call, Content, Context, DefinitionError, Document, Effects, Image, IntoOutput, Json,
-    MediaError, Native, Output, Progress, SearchResult, Source, Tool, ToolError, ToolErrorKind,
-    Toolset,
+pub use tool_runtime_core::OpenAi;
+#[cfg(feature = "agent")]
+pub use tool_runtime_core::{
+    Agent, Answer, Anthropic, ApiError, ApiErrorKind, Cache, ClaimStore, Clearing, Compaction,
+    Conversation, Decision, Effort, Error, ErrorKind, Event, Hook, Limit, Message, Outcome, Part,
+    PartialArguments, Prices, Prompt, Reply, Role, Run, Thinking, ToolCall, ToolChoice, Usage,
+    Verdict, check, hosted, machine, provider, run,
 };
-pub use tool_runtime_macros::{input, tool, tools, toolset};
+pub use tool_runtime_core::{
+    Call, CancellationToken, Content, Context, Document, Image, Json, Output, Progress,
+    SearchResult, Tool, ToolError, ToolErrorKind, Toolset, Value, input, json, schema, tool,
+    tooling, tools, toolset,
+};
+
+#[cfg(feature = "builtin")]
+#[doc(inline)]
+pub use tool_runtime_builtin as builtin;
+#[cfg(feature = "catalogue")]
+#[doc(inline)]
+pub use tool_runtime_catalogue as catalogue;
+#[cfg(feature = "cli")]
+#[doc(inline)]
+pub use tool_runtime_cli as cli;
+#[cfg(feature = "mcp")]
+#[doc(inline)]
+pub use tool_runtime_mcp as mcp;
+#[cfg(feature = "temporal")]
+#[doc(inline)]
+pub use tool_runtime_temporal as temporal;
+#[cfg(feature = "testing")]
+#[doc(inline)]
+pub use tool_runtime_testing as testing;

@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 use tool_runtime::testing::call;
-use tool_runtime::{Content, Image, Output, Source, ToolError, Toolset};
+use tool_runtime::tooling::Source;
+use tool_runtime::{Content, Image, Output, ToolError, Toolset};
 
 use crate::support::foreign::acting;
 use crate::support::{PIXEL, run_agent};
