@@ -59,9 +59,13 @@ async fn a_damaged_or_missing_object_is_an_error_and_never_a_shorter_history() {
     for file in site.stored_files(&id) {
         let bytes = fs::read(&file).unwrap();
         fs::write(&file, &bytes[..bytes.len() - 1]).unwrap();
-        assert!(matches!(read_afresh().await, Err(Error::Store(why)) if why.contains("damaged")));
+        assert!(
+            matches!(read_afresh().await, Err(Error::Store(why)) if why.to_string().contains("damaged"))
+        );
         fs::remove_file(&file).unwrap();
-        assert!(matches!(read_afresh().await, Err(Error::Store(why)) if why.contains(&id)));
+        assert!(
+            matches!(read_afresh().await, Err(Error::Store(why)) if why.to_string().contains(&id))
+        );
         fs::write(&file, bytes).unwrap();
     }
 }

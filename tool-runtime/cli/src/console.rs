@@ -11,7 +11,7 @@ use std::path::Path;
 use clap::builder::styling::{AnsiColor, Style};
 use tokio::sync::mpsc;
 use tool_runtime_catalogue::indent_json;
-use tool_runtime_core::inert::inert;
+use tool_runtime_core::text::inert;
 
 use super::Failure;
 

@@ -17,10 +17,9 @@ mod conversation;
 #[cfg(feature = "agent")]
 pub mod hosted;
 #[cfg(feature = "agent")]
-pub mod inert;
-#[cfg(feature = "agent")]
 pub mod provider;
 pub mod schema;
+pub mod text;
 mod tool;
 
 #[cfg(feature = "agent")]

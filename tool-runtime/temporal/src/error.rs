@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use tool_runtime_core::with_causes;
+use tool_runtime_core::text::with_causes;
+
+use crate::store::BoxError;
 
 /// A run that ended without an answer, or a failure to start, reach or work on one.
 #[derive(thiserror::Error)]
@@ -17,20 +19,28 @@ pub enum Error {
     /// A run with this id is open, or has closed and is still kept by Temporal.
     #[error("a run with the id {0:?} has already been started")]
     AlreadyStarted(String),
+    /// The server cannot be reached.
+    #[error("Temporal: cannot connect to {address}: {source}")]
+    Connect {
+        /// Its host and port.
+        address: String,
+        /// Why not.
+        source: BoxError,
+    },
     /// The call with this id does not wait for a decision, or now has other arguments.
     #[error("call {0} is not waiting for a decision on those arguments")]
     NotPending(String),
     /// The [`Store`](super::Store) failed, or has lost something.
-    #[error("the store failed: {0}")]
-    Store(String),
-    /// Temporal cannot be reached, does not know the run, or has terminated it.
-    #[error("Temporal: {0}")]
-    Service(String),
+    #[error("the store failed: {}", with_causes(&**.0))]
+    Store(#[source] BoxError),
+    /// Temporal has stopped answering, does not know the run, or has terminated it.
+    #[error("Temporal: {}", with_causes(&**.0))]
+    Service(#[source] BoxError),
 }
 
 impl Error {
-    pub(super) fn service(error: impl std::error::Error) -> Self {
-        Self::Service(with_causes(&error))
+    pub(super) fn service(error: impl Into<BoxError>) -> Self {
+        Self::Service(error.into())
     }
 }
 

@@ -8,7 +8,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tool_runtime_core::inert::inert;
+use tool_runtime_core::text::inert;
 use tool_runtime_core::{Tool, Toolset};
 
 use schemas::Flow;

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use pulldown_cmark_escape::{FmtWriter, escape_html};
 use tool_runtime_core::check::ModelReport;
-use tool_runtime_core::inert::inert;
+use tool_runtime_core::text::inert;
 
 use super::outline::{Field, Outline};
 use super::{Badge, Catalogue, ESTIMATE, Entry, badges, prose};

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use pulldown_cmark::{Event, Tag, TagEnd};
 use tool_runtime_core::Tool;
-use tool_runtime_core::inert::inert;
+use tool_runtime_core::text::inert;
 
 use super::outline::{Field, Outline};
 use super::{Catalogue, ESTIMATE, Entry, badges, prose};

@@ -1,7 +1,7 @@
 //! Descriptions, cut down to the Markdown that cannot load, run or pose as anything.
 
 use pulldown_cmark::{CodeBlockKind, Event, LinkType, Parser, Tag, TagEnd, TextMergeStream};
-use tool_runtime_core::inert::inert;
+use tool_runtime_core::text::inert;
 
 /// Paragraphs, lists, emphasis and code. Everything else has become text.
 pub(super) fn events(text: &str) -> Vec<Event<'_>> {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Conversation;
 use super::message::result_block;
 use super::results::{Decided, Finished};
-use crate::inert::inert;
+use crate::text::inert;
 use crate::tool::{CallLimits, Output, ToolError, ToolErrorKind};
 
 /// A call that the model asked for.

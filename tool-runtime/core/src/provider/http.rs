@@ -12,7 +12,7 @@ use tokio::time::{Instant, timeout};
 use super::framing::ServerSentEvents;
 use super::{Decoder, Delta, Framing, Provider, retry, secrets_in};
 use crate::conversation::{ApiError, ApiErrorKind, Cause, Turn, Usage};
-use crate::tool::with_causes;
+use crate::text::with_causes;
 
 /// A reply has to go back in a request, which holds 32 MB.
 pub(super) const MAX_CONTENT_BYTES: usize = 32_000_000;

@@ -195,18 +195,6 @@ impl fmt::Display for ToolError {
 
 impl<E: Into<Box<dyn Error + Send + Sync>>> From<E> for ToolError {
     fn from(error: E) -> Self {
-        Self::of(ToolErrorKind::Failed, with_causes(&*error.into()))
+        Self::of(ToolErrorKind::Failed, crate::text::with_causes(&*error.into()))
     }
-}
-
-/// An error's message, followed by those of its causes that it does not already quote.
-pub(crate) fn with_causes(error: &dyn Error) -> String {
-    let mut message = error.to_string();
-    for cause in std::iter::successors(error.source(), |&cause| cause.source()).take(16) {
-        let cause = cause.to_string();
-        if !message.contains(&cause) {
-            message += &format!(": {cause}");
-        }
-    }
-    message
 }

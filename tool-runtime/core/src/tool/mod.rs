@@ -23,7 +23,6 @@ pub use context::Context;
 pub use definition::{DefinitionError, Effects, Tool};
 pub use dispatch::{Arguments, Dispatch};
 #[cfg(feature = "agent")]
-pub(crate) use error::with_causes;
 pub use error::{ToolError, ToolErrorKind};
 #[cfg(feature = "agent")]
 pub(crate) use execute::CallLimits;

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::env;
-use std::error::Error;
 use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,8 +15,8 @@ use rmcp::transport::streamable_http_client::{
     StreamableHttpClientTransportConfig, StreamableHttpError,
 };
 use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport, TokioChildProcess};
-use tool_runtime_core::ToolError;
 use tool_runtime_core::provider::client_builder;
+use tool_runtime_core::text::with_causes;
 
 use super::session::{Listener, Service};
 
@@ -123,7 +122,7 @@ fn http(
     });
     // On a reused connection, a server's idle close cannot be told from its death during a call.
     let client = builder.redirect(redirects).pool_max_idle_per_host(0).build();
-    let client = client.map_err(with_causes)?;
+    let client = client.map_err(|error| with_causes(&error))?;
     Ok(StreamableHttpClientTransport::with_client(client, config))
 }
 
@@ -138,10 +137,6 @@ fn explain_start(error: ClientInitializeError) -> String {
     }
 }
 
-fn with_causes(error: impl Into<Box<dyn Error + Send + Sync>>) -> String {
-    ToolError::from(error).message().to_owned()
-}
-
 /// Why a message could not be sent.
 pub(super) struct SendFailure {
     pub(super) reason: String,
@@ -153,11 +148,11 @@ impl From<DynamicTransportError> for SendFailure {
         use StreamableHttpError::{AuthRequired, Client, InsufficientScope};
         let http = error.error.downcast::<StreamableHttpError<reqwest::Error>>();
         let (may_have_arrived, reason) = match http.map(|error| *error) {
-            Ok(Client(error)) => (!error.is_connect(), with_causes(error.without_url())),
+            Ok(Client(error)) => (!error.is_connect(), with_causes(&error.without_url())),
             Ok(AuthRequired(_)) => (false, "it wants credentials (HTTP 401)".into()),
             Ok(InsufficientScope(_)) => (false, "it denies access (HTTP 403)".into()),
-            Ok(error) => (true, with_causes(error)),
-            Err(error) => (true, with_causes(error)),
+            Ok(error) => (true, with_causes(&error)),
+            Err(error) => (true, with_causes(&*error)),
         };
         Self { reason: format!("{reason:.2000}"), may_have_arrived }
     }

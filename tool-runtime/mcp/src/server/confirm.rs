@@ -9,7 +9,7 @@ use rmcp::model::{
     ElicitationSchema, InputRequest, InputRequiredResult,
 };
 use serde::Deserialize;
-use tool_runtime_core::inert::inert;
+use tool_runtime_core::text::inert;
 use uuid::Uuid;
 
 use super::handler::Request;

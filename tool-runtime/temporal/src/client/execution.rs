@@ -158,7 +158,7 @@ impl Execution {
 
     async fn restore(&self, run: Stored) -> Result<Machine, Error> {
         let restored = self.temporal.histories.restore(&self.id, run).await;
-        restored.map(|(machine, _)| machine).map_err(|error| Error::Store(error.to_string()))
+        restored.map(|(machine, _)| machine).map_err(Error::Store)
     }
 }
 

@@ -13,7 +13,7 @@ use temporalio_common::data_converters::{
     DataConverter, DefaultFailureConverter, PayloadConverter,
 };
 
-use super::store::{Histories, Shelf};
+use super::store::{Histories, PayloadStore};
 use super::{Error, Store, Worker};
 use tool_runtime_core::Agent;
 use tool_runtime_core::{Conversation, Prompt};
@@ -23,7 +23,7 @@ use tool_runtime_core::{Conversation, Prompt};
 pub struct Temporal {
     pub(super) client: Client,
     pub(super) task_queue: String,
-    pub(super) shelf: Shelf,
+    pub(super) store: PayloadStore,
     pub(super) histories: Arc<Histories>,
 }
 
@@ -38,7 +38,7 @@ impl Temporal {
             .map_err(|error| Error::Config(error.to_string()))?;
         let address = connection.target.authority().rsplit('@').next().map(str::to_owned);
         let client = Client::connect(connection, options).await.map_err(|error| {
-            Error::Service(format!("cannot connect to {}: {error}", address.unwrap_or_default()))
+            Error::Connect { address: address.unwrap_or_default(), source: error.into() }
         })?;
         Ok(Self::new(client, task_queue, store))
     }
@@ -47,12 +47,12 @@ impl Temporal {
     /// applies to what goes into the store.
     pub fn new(mut client: Client, task_queue: impl Into<String>, store: impl Store) -> Self {
         let converter = &mut client.options_mut().data_converter;
-        let shelf = Shelf::new(store, converter.clone());
+        let store = PayloadStore::new(store, converter.clone());
         let (payloads, failures) =
             (PayloadConverter::default(), DefaultFailureConverter::default());
-        *converter = DataConverter::new(payloads, failures, shelf.clone());
-        let histories = Arc::new(Histories::new(shelf.clone()));
-        Self { client, task_queue: task_queue.into(), shelf, histories }
+        *converter = DataConverter::new(payloads, failures, store.clone());
+        let histories = Arc::new(Histories::new(store.clone()));
+        Self { client, task_queue: task_queue.into(), store, histories }
     }
 
     /// A worker that does the steps of this queue's runs with `agent`.

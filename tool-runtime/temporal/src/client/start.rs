@@ -49,7 +49,7 @@ impl Start {
             return Err(Error::Config("a run needs an id".into()));
         }
         let run = temporal.histories.store(id, self.machine, Default::default()).await;
-        let run = run.map_err(|error| Error::Store(error.to_string()))?;
+        let run = run.map_err(Error::Store)?;
         let (settings, deadline, inbox) = Default::default();
         let record = Parcel::new(id, Record { run, input, settings, deadline, inbox });
         let options = WorkflowStartOptions::new(temporal.task_queue.clone(), id.clone())

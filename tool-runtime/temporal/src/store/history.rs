@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use lru::LruCache;
 use serde::{Deserialize, Serialize};
 
-use super::{BoxError, Shelf};
+use super::{BoxError, PayloadStore};
 use crate::wire::Stored;
 use tool_runtime_core::machine::{Archive, Machine, Segment};
 
@@ -31,7 +31,7 @@ pub(crate) struct History {
 
 /// Reads and extends histories, and remembers the latest, so that a turn reads only new links.
 pub(crate) struct Histories {
-    shelf: Shelf,
+    store: PayloadStore,
     cache: Mutex<Cache>,
 }
 
@@ -41,8 +41,8 @@ struct Cache {
 }
 
 impl Histories {
-    pub(crate) fn new(shelf: Shelf) -> Self {
-        Self { shelf, cache: Mutex::new(Cache { by_run: LruCache::unbounded(), bytes: 0 }) }
+    pub(crate) fn new(store: PayloadStore) -> Self {
+        Self { store, cache: Mutex::new(Cache { by_run: LruCache::unbounded(), bytes: 0 }) }
     }
 
     /// Gives the run its history back.
@@ -54,7 +54,7 @@ impl Histories {
         let known = self.cache().by_run.get(run).cloned().unwrap_or_default();
         let (mut next, mut segments) = (Some(last.clone()), Vec::new());
         while let Some(key) = next.as_ref().filter(|_| next != known.key) {
-            let link: Link = self.shelf.take(key).await?;
+            let link: Link = self.store.take(key).await?;
             segments.push(link.segment);
             next = link.previous;
         }
@@ -74,7 +74,7 @@ impl Histories {
         History { key: previous, mut archive }: History,
     ) -> Result<Stored, BoxError> {
         let link = Link { previous, segment: machine.archive(&archive) };
-        let key = self.shelf.put(run, &link).await?;
+        let key = self.store.put(run, &link).await?;
         archive.add(link.segment);
         self.cache().insert(run, History { key: Some(key.clone()), archive });
         Ok(Stored { machine, history: key })

@@ -3,7 +3,7 @@
 mod directory;
 mod history;
 mod parcel;
-mod shelf;
+mod payloads;
 
 use std::error::Error;
 
@@ -11,7 +11,7 @@ pub use directory::Directory;
 use futures_util::future::BoxFuture;
 pub(super) use history::Histories;
 pub(super) use parcel::Parcel;
-pub(super) use shelf::{MAX_INLINE_BYTES, Shelf};
+pub(super) use payloads::{MAX_INLINE_BYTES, PayloadStore};
 
 pub(super) type BoxError = Box<dyn Error + Send + Sync>;
 

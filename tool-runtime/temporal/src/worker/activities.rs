@@ -11,7 +11,7 @@ use temporalio_sdk::ApplicationFailure;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::store::{BoxError, Histories, MAX_INLINE_BYTES, Parcel, Shelf};
+use crate::store::{BoxError, Histories, MAX_INLINE_BYTES, Parcel, PayloadStore};
 use crate::wire::{Called, Prepared, RunInput, Settings, Stored, Task};
 use tool_runtime_core::machine::{Review, Runner};
 use tool_runtime_core::{Agent, ErrorKind, ToolError};
@@ -31,7 +31,7 @@ pub(crate) struct Activities {
     pub(super) per_run: Option<PerRun>,
     pub(super) heartbeat_timeout: Duration,
     pub(super) routes: BTreeMap<String, String>,
-    pub(super) shelf: Shelf,
+    pub(super) store: PayloadStore,
     pub(super) histories: Arc<Histories>,
 }
 
@@ -92,7 +92,7 @@ impl Activities {
         parcel: Parcel<Task<String>>,
     ) -> Result<Reported<bool>, ActivityError> {
         let won = self.step(&ctx, parcel.value, async |runner, key| {
-            runner.claim(&key, &self.shelf).await.map_err(|error| error.kind().clone())
+            runner.claim(&key, &self.store).await.map_err(|error| error.kind().clone())
         });
         Ok(Parcel::new(&parcel.run, won.await?))
     }

@@ -43,7 +43,7 @@ impl Worker {
             per_run: None,
             heartbeat_timeout: Duration::from_secs(30),
             routes: BTreeMap::new(),
-            shelf: temporal.shelf.clone(),
+            store: temporal.store.clone(),
             histories: Arc::clone(&temporal.histories),
         };
         Self { temporal, activities, tool_queue: None, max_activities: SLOTS }

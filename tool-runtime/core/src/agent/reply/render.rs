@@ -6,7 +6,7 @@ use std::fmt::Write;
 use reqwest::Url;
 
 use super::Citation;
-use crate::inert::inert;
+use crate::text::inert;
 
 pub(super) fn plain(text: &str, citations: &[Citation]) -> String {
     let marked = with_marks(text, citations, |out, numbers, _| {

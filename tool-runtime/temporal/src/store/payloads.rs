@@ -19,7 +19,6 @@ use temporalio_common::protos::temporal::api::common::v1::{Payload, Payloads};
 use super::parcel::{conversion, pack, run_of};
 use super::{BoxError, DynStore, Store};
 use tool_runtime_core::ClaimStore;
-use tool_runtime_core::with_causes;
 
 /// Far below Temporal's 2 MB a payload, since its 4 MB a message has to hold many at once.
 pub(crate) const MAX_INLINE_BYTES: usize = 16_000;
@@ -28,12 +27,12 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 
 /// The store, behind the app's own codec, so that what is encrypted for Temporal is here too.
 #[derive(Clone)]
-pub(crate) struct Shelf {
+pub(crate) struct PayloadStore {
     store: Arc<dyn DynStore>,
     converter: DataConverter,
 }
 
-impl Shelf {
+impl PayloadStore {
     pub(crate) fn new(store: impl Store, converter: DataConverter) -> Self {
         Self { store: Arc::new(store), converter }
     }
@@ -97,15 +96,15 @@ impl Shelf {
 
 type Coded = BoxFuture<'static, Result<Vec<Payload>, PayloadConversionError>>;
 
-impl PayloadCodec for Shelf {
+impl PayloadCodec for PayloadStore {
     fn encode(&self, context: &Context, payloads: Vec<Payload>) -> Coded {
-        let (shelf, context) = (self.clone(), context.clone());
-        Box::pin(async move { each(payloads, |one| shelf.check_in(&context, one).boxed()).await })
+        let (store, context) = (self.clone(), context.clone());
+        Box::pin(async move { each(payloads, |one| store.check_in(&context, one).boxed()).await })
     }
 
     fn decode(&self, context: &Context, payloads: Vec<Payload>) -> Coded {
-        let (shelf, context) = (self.clone(), context.clone());
-        Box::pin(async move { each(payloads, |one| shelf.check_out(&context, one).boxed()).await })
+        let (store, context) = (self.clone(), context.clone());
+        Box::pin(async move { each(payloads, |one| store.check_out(&context, one).boxed()).await })
     }
 }
 
@@ -120,7 +119,7 @@ async fn each<'a>(
     Ok(converted)
 }
 
-impl ClaimStore for Shelf {
+impl ClaimStore for PayloadStore {
     async fn claim(&self, key: &str) -> Result<bool, BoxError> {
         let key = format!("claims/{}", hash(key.as_bytes()));
         patiently(|| self.store.create(&key, &[])).await
@@ -132,8 +131,7 @@ async fn patiently<'a, T>(
     attempt: impl FnMut() -> BoxFuture<'a, Result<T, BoxError>>,
 ) -> Result<T, BoxError> {
     let pauses = ExponentialBuilder::new().with_min_delay(Duration::from_millis(100));
-    let result = attempt.retry(pauses.with_max_times(4)).sleep(tokio::time::sleep).await;
-    result.map_err(|error| with_causes(&*error).into())
+    attempt.retry(pauses.with_max_times(4)).sleep(tokio::time::sleep).await
 }
 
 fn hash(bytes: &[u8]) -> String {
