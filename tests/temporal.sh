@@ -55,4 +55,4 @@ said=$(echo y | timeout 120 "${example[@]}" ask "Refund \$5 of my tent")
 echo "$said"
 [[ $said == *"Refunded \$5.00"* ]]
 
-cargo test "${flags[@]}" --doc -- temporal_md temporal/src
+cargo test "${flags[@]}" --doc -- temporal_md

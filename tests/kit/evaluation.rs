@@ -2,11 +2,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
-use tool_runtime::testing::{Case, Evaluation, Grade, Report, ScriptedModel, Turn, call, say};
+use tool_runtime::testing::{Case, Evaluation, Grade, Scorecard, ScriptedModel, Turn, call, say};
 use tool_runtime::{Agent, Decision, Tool};
 
 /// Also checks that no tool runs, however eager the agent is.
-async fn evaluate(cases: Vec<(Case, Turn)>) -> Report {
+async fn evaluate(cases: Vec<(Case, Turn)>) -> Scorecard {
     let schema = json!({ "type": "object", "required": ["city"], "properties": {
         "city": { "type": "string" },
         "days": { "type": "integer" },

@@ -82,12 +82,14 @@ async fn an_answer_can_have_it() {
 }
 
 #[tokio::test]
-async fn it_stays_when_the_results_are_rewritten_to_fit_the_history() {
+async fn it_stays_with_the_whole_result_when_the_request_has_a_changed_one() {
     let bench = Bench::new([call("query", json!({})), say("Done")]);
     let output = Output::new(Document::text("Plain").citable()).for_app(rows());
     let prompt = Prompt::from(Document::text("Not citable")).with("Go");
     let reply = bench.deploy(with_query(output)).run(prompt).await.unwrap();
-    assert_has(reply.conversation().messages()[2].json(), r#""enabled":false"#);
+    let sent = bench.model.requests()[1].body()["messages"][2].to_string();
+    assert_has(&sent, r#""enabled":false"#);
+    assert_has(reply.conversation().messages()[2].json(), r#""enabled":true"#);
     assert_eq!(app_data(reply.conversation().results()), [Some(rows())]);
 }
 

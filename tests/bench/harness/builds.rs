@@ -47,13 +47,9 @@ fn binary_megabytes(client: &str) -> Result<f64> {
 }
 
 pub fn rows() -> Result<Vec<Row>> {
-    let beside_rig = |label: &str, measure: &dyn Fn(&str) -> Result<f64>| {
+    let beside_rig = |label: &str, goal, measure: &dyn Fn(&str) -> Result<f64>| {
         let figures = BTreeMap::from([("ours", measure("ours")?), ("rig", measure("rig")?)]);
-        anyhow::Ok(Row {
-            label: format!("One-tool app: {label}"),
-            goals: vec![Goal::Client("rig", 1.0)],
-            figures,
-        })
+        anyhow::Ok(Row { label: format!("One-tool app: {label}"), goals: vec![goal], figures })
     };
     let native = |label: &str, measure: fn(&str) -> Result<f64>| {
         let figures = BTreeMap::from([(
@@ -71,11 +67,13 @@ pub fn rows() -> Result<Vec<Row>> {
         row
     };
     Ok(vec![
-        shown(beside_rig("crates", &|client| crates(&format!("-p app-{client}")))?),
-        shown(beside_rig("clean debug build, CPU s", &|client| {
+        shown(beside_rig("crates", Goal::Value(140.0), &|client| {
+            crates(&format!("-p app-{client}"))
+        })?),
+        shown(beside_rig("clean debug build, CPU s", Goal::Client("rig", 0.8), &|client| {
             clean_build_seconds(&format!("-p app-{client}"))
         })?),
-        shown(beside_rig("stripped binary, MB", &binary_megabytes)?),
+        shown(beside_rig("stripped binary, MB", Goal::Client("rig", 0.85), &binary_megabytes)?),
         shown(native("crates", crates)?),
         shown(native("clean debug build, CPU s", clean_build_seconds)?),
     ])

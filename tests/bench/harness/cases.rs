@@ -147,7 +147,7 @@ pub fn main_cases() -> Vec<Case> {
             .row(
                 "Dispatch among 100 tools, ns",
                 |case, outcome| Ok(micros_each(case, outcome)? * 1e3),
-                &[Client("misanthropic", 0.5), Client("rmcp", 1.0)],
+                &[Client("misanthropic", 0.5), Client("rmcp", 0.5)],
             ),
         (Case::conversations(&["ours", "genai", "misanthropic", "rig", "rmcp"], 0, 1)
             .task(Task::Definition, 0))

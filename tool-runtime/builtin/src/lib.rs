@@ -27,7 +27,7 @@ use tool_runtime_core::ToolError;
 #[cfg(unix)]
 pub use bash::Bash;
 pub use computer::{Action, Button, Computer, Desktop, Direction, Point, Region};
-pub use editor::{Change, TextEditor};
+pub use editor::{FileEdit, TextEditor};
 pub use memory::{Memory, MemoryScope};
 
 /// No mutex here guards data that a panic could leave half changed.

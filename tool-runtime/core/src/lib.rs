@@ -15,8 +15,6 @@ pub mod check;
 #[cfg(feature = "agent")]
 mod conversation;
 #[cfg(feature = "agent")]
-pub mod hosted;
-#[cfg(feature = "agent")]
 pub mod provider;
 pub mod schema;
 pub mod text;
@@ -59,7 +57,7 @@ pub use {
         ApiError, ApiErrorKind, Conversation, Decision, Error, ErrorKind, Limit, Message, Part,
         Prices, Prompt, Role, ToolCall, Usage,
     },
-    provider::anthropic::{Anthropic, Cache, Clearing, Compaction},
+    provider::anthropic::{Anthropic, Cache, Clearing, Compaction, hosted},
     provider::openai::OpenAi,
     provider::{Effort, Thinking, ToolChoice},
 };

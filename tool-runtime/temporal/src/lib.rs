@@ -2,25 +2,7 @@
 //!
 //! A workflow drives the same state machine as a local run. Requests to the model and calls of
 //! tools are activities, which each [`Worker`] does with its own [`Agent`](tool_runtime_core::Agent).
-//!
-//! ```no_run
-//! use tool_runtime::temporal::{Directory, Error, Temporal};
-//! use tool_runtime::{Agent, Decision};
-//!
-//! # async fn example(agent: Agent) -> Result<(), Error> {
-//! let temporal = Temporal::connect("support", Directory::new("/mnt/shared/agent")).await?;
-//!
-//! // In any number of processes:
-//! temporal.worker(agent).run().await?;
-//!
-//! // In any other:
-//! let run = temporal.start("ticket-4711", "Refund my last order.").await?;
-//! while let Some(call) = run.next_pending().await? {
-//!     run.decide(&call, Decision::Approve).await?;
-//! }
-//! println!("{}", run.reply().await?);
-//! # Ok(()) }
-//! ```
+//! It starts with [`Temporal::connect`].
 
 #![cfg(feature = "sdk")]
 #![warn(missing_docs, missing_debug_implementations)]

@@ -68,6 +68,8 @@ impl<'de> Deserialize<'de> for Record {
             machine.insert("ending".into(), ending);
             machine.extend(["earlier", "answer"].map(|field| (field.into(), state[field].take())));
             record["run"] = json!({"machine": machine, "history": record["run"]["past"]});
+            // The next worker gives the machine its own.
+            record["settings"].take();
         }
         Self::deserialize(record).map_err(serde::de::Error::custom)
     }

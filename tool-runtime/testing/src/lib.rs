@@ -43,7 +43,7 @@ mod script;
 mod server;
 mod wire;
 
-pub use evaluation::{Case, CaseResult, Evaluation, Grade, Report};
+pub use evaluation::{Case, CaseResult, Evaluation, Grade, Scorecard};
 pub use recording::{Recorder, Recording};
 pub use script::{
     AnsweredCall, At, Fault, Gate, Request, Response, Script, Step, Turn, call, say, think,

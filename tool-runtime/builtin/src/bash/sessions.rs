@@ -7,7 +7,7 @@ use std::time::Instant;
 use tool_runtime_core::{Call, ToolError};
 
 use super::Bash;
-use super::shell::{Ending, Report, Shell};
+use super::shell::{Ending, Finished, Shell};
 use crate::{lock, required};
 use tool_runtime_core::tooling::History;
 
@@ -128,7 +128,7 @@ impl Sessions {
     }
 
     /// A command that fails is still a result: errors lose the query strings of their URLs.
-    fn describe(&self, Report { mut output, ending }: Report) -> Result<String, ToolError> {
+    fn describe(&self, Finished { mut output, ending }: Finished) -> Result<String, ToolError> {
         let remark = match ending {
             Ending::Command(0) if !output.trim().is_empty() => return Ok(output),
             Ending::Command(code) => format!("Exit code {code}."),

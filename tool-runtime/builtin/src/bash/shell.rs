@@ -40,7 +40,7 @@ const IDLE_PACE: Duration = Duration::from_millis(20);
 
 pub(super) struct Shell {
     input: ChildStdin,
-    reports: mpsc::Receiver<Report>,
+    reports: mpsc::Receiver<Finished>,
     shared: Arc<Shared>,
     /// Dropping it calls off the idle timeout.
     idle: Option<DropGuard>,
@@ -52,7 +52,7 @@ struct Shared {
     is_busy: AtomicBool,
 }
 
-pub(super) struct Report {
+pub(super) struct Finished {
     pub(super) output: String,
     pub(super) ending: Ending,
 }
@@ -102,7 +102,7 @@ impl Shell {
     }
 
     /// Runs a command. If the caller stops waiting, the shell ends.
-    pub(super) async fn run(&mut self, command: &str, bash: &Bash) -> Report {
+    pub(super) async fn run(&mut self, command: &str, bash: &Bash) -> Finished {
         let mut abandoned = EndOnDrop(Some(Arc::clone(&self.shared)));
         self.idle = None;
         self.shared.is_busy.store(true, Relaxed);
@@ -121,11 +121,11 @@ impl Shell {
         };
         let report = match timeout(bash.timeout, exchange).await {
             Ok(Some(report)) => report,
-            Ok(None) => Report { output: String::new(), ending: Ending::Shell(None) },
+            Ok(None) => Finished { output: String::new(), ending: Ending::Shell(None) },
             Err(_) => {
                 self.shared.processes.end();
                 let output = self.reports.recv().await.map(|report| report.output);
-                Report { output: output.unwrap_or_default(), ending: Ending::TimedOut }
+                Finished { output: output.unwrap_or_default(), ending: Ending::TimedOut }
             }
         };
         abandoned.0 = None;
@@ -165,7 +165,7 @@ struct Reader {
     /// What may yet turn out to be the start of a mark.
     unread: Vec<u8>,
     ends: Ends,
-    reports: mpsc::Sender<Report>,
+    reports: mpsc::Sender<Finished>,
 }
 
 impl Reader {
@@ -225,6 +225,6 @@ impl Reader {
 
     fn report(&mut self, ending: Ending) {
         // There is room for a command's report and the shell's; any more were forged.
-        _ = self.reports.try_send(Report { output: self.ends.take(), ending });
+        _ = self.reports.try_send(Finished { output: self.ends.take(), ending });
     }
 }

@@ -13,7 +13,7 @@ use tool_runtime_core::tooling::Native;
 use tool_runtime_core::{Call, Output, Tool, ToolError, Toolset};
 
 pub use desktop::{Action, Button, Desktop, Direction, Point, Region};
-use members::{MAX_SECONDS, MEMBERS, Request};
+use members::{MAX_SECONDS, MEMBERS, Order};
 use tool_runtime_core::tooling::History;
 
 const TIMEOUT: Duration = Duration::from_secs(MAX_SECONDS + 60);
@@ -57,9 +57,9 @@ impl<D: Desktop> Computer<D> {
         let mut failed = self.failed.lock().await;
         // It counts as failed until it is done, since a timeout or a panic would not come back.
         let earlier = std::mem::replace(&mut *failed, turn.clone());
-        let request = Request::parse(action, call, self.desktop.size())?;
+        let request = Order::parse(action, call, self.desktop.size())?;
         // Text that was meant for a field would go to whatever has the focus instead.
-        if matches!(request, Request::Input(_)) && turn.is_some() && earlier == turn {
+        if matches!(request, Order::Input(_)) && turn.is_some() && earlier == turn {
             return Err(ToolError::new("Not done, because an earlier action of this turn failed."));
         }
         let output = self.serve(request).await?;
@@ -67,15 +67,15 @@ impl<D: Desktop> Computer<D> {
         Ok(output)
     }
 
-    async fn serve(&self, request: Request) -> Result<Output, ToolError> {
+    async fn serve(&self, request: Order) -> Result<Output, ToolError> {
         match request {
-            Request::Look(region) => return self.desktop.screenshot(region).await.map(Output::new),
-            Request::Cursor => {
+            Order::Look(region) => return self.desktop.screenshot(region).await.map(Output::new),
+            Order::Cursor => {
                 let Point { x, y } = self.desktop.cursor_position().await?;
                 return Ok(Output::new(format!("X={x}, Y={y}")));
             }
-            Request::Wait(duration) => tokio::time::sleep(duration).await,
-            Request::Input(action) => self.desktop.perform(action).await?,
+            Order::Wait(duration) => tokio::time::sleep(duration).await,
+            Order::Input(action) => self.desktop.perform(action).await?,
         }
         Ok(Output::new("Done."))
     }

@@ -21,7 +21,7 @@ const MAX_CHANGES: usize = 10_000;
 
 /// One change that a model made to a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Change(Record);
+pub struct FileEdit(Record);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Record {
@@ -37,7 +37,7 @@ struct Record {
     new_folders: usize,
 }
 
-impl Change {
+impl FileEdit {
     pub(super) fn new(
         root: &Root,
         path: &Path,
@@ -81,7 +81,7 @@ struct Store {
     folder: Option<PathBuf>,
     /// The root, if its folder is the temporary one.
     temporary_for: Option<PathBuf>,
-    changes: VecDeque<Change>,
+    changes: VecDeque<FileEdit>,
     /// Those of `changes` that were found in the temporary folder. Undoing everything must not
     /// take back last week's work.
     earlier: HashSet<Uuid>,
@@ -98,15 +98,15 @@ impl Backups {
         Ok(Self(Mutex::new(Store { folder: Some(folder), changes, ..Store::default() })))
     }
 
-    pub(super) fn changes(&self) -> Vec<Change> {
+    pub(super) fn changes(&self) -> Vec<FileEdit> {
         lock(&self.0).own().cloned().collect()
     }
 
-    pub(super) fn latest(&self) -> Option<Change> {
+    pub(super) fn latest(&self) -> Option<FileEdit> {
         lock(&self.0).own().next_back().cloned()
     }
 
-    pub(super) fn earlier(&self) -> io::Result<Vec<Change>> {
+    pub(super) fn earlier(&self) -> io::Result<Vec<FileEdit>> {
         let mut store = lock(&self.0);
         store.prepare()?;
         Ok(store.changes.iter().filter(|it| store.earlier.contains(&it.0.id)).cloned().collect())
@@ -115,7 +115,7 @@ impl Backups {
     /// Calls `write` once the backup is safe, and keeps the backup if that succeeds.
     pub(super) fn around(
         &self,
-        change: Change,
+        change: FileEdit,
         before: Option<&[u8]>,
         write: impl FnOnce() -> io::Result<()>,
     ) -> io::Result<()> {
@@ -131,7 +131,7 @@ impl Backups {
 
     pub(super) fn prune(&self, max_bytes: u64) {
         let mut store = lock(&self.0);
-        let size = |change: &Change| change.0.size_before.unwrap_or(0);
+        let size = |change: &FileEdit| change.0.size_before.unwrap_or(0);
         let mut bytes: u64 = store.changes.iter().map(size).sum();
         while store.changes.len() > 1
             && (bytes > max_bytes || store.changes.len() > MAX_CHANGES)
@@ -142,7 +142,7 @@ impl Backups {
         }
     }
 
-    pub(super) fn original(&self, change: &Change) -> io::Result<Option<Vec<u8>>> {
+    pub(super) fn original(&self, change: &FileEdit) -> io::Result<Option<Vec<u8>>> {
         let store = lock(&self.0);
         let copy = store.copy(change).filter(|_| store.changes.iter().rev().any(|c| c == change));
         let copy = copy.filter(|copy| copy.exists());
@@ -151,7 +151,7 @@ impl Backups {
     }
 
     /// Puts the file back as it was, if it still is as the change left it.
-    pub(super) fn restore(&self, root: &Root, change: &Change) -> io::Result<()> {
+    pub(super) fn restore(&self, root: &Root, change: &FileEdit) -> io::Result<()> {
         let Record { path, size_after, hash_after, new_folders, .. } = &change.0;
         let original = self.original(change)?;
         let changed = || refusal("the file has changed since, and undoing would lose that");
@@ -174,11 +174,11 @@ impl Backups {
 }
 
 impl Store {
-    fn own(&self) -> impl DoubleEndedIterator<Item = &Change> {
+    fn own(&self) -> impl DoubleEndedIterator<Item = &FileEdit> {
         self.changes.iter().filter(|change| !self.earlier.contains(&change.0.id))
     }
 
-    fn copy(&self, change: &Change) -> Option<PathBuf> {
+    fn copy(&self, change: &FileEdit) -> Option<PathBuf> {
         Some(self.folder.as_ref()?.join(change.0.id.to_string()))
     }
 
@@ -195,7 +195,7 @@ impl Store {
         Ok(())
     }
 
-    fn save(&mut self, change: &Change, before: Option<&[u8]>) -> io::Result<()> {
+    fn save(&mut self, change: &FileEdit, before: Option<&[u8]>) -> io::Result<()> {
         self.prepare()?;
         let copy = self.copy(change).ok_or(io::ErrorKind::NotFound)?;
         self.write(&copy, before.unwrap_or_default())?;
@@ -209,7 +209,7 @@ impl Store {
         if self.temporary_for.is_some() { Ok(()) } else { file.sync_all() }
     }
 
-    fn discard(&self, change: &Change) {
+    fn discard(&self, change: &FileEdit) {
         if let Some(copy) = self.copy(change) {
             _ = fs::remove_file(copy.with_extension("json"));
             _ = fs::remove_file(copy);
@@ -218,16 +218,16 @@ impl Store {
 }
 
 /// Oldest first.
-fn changes_in(folder: &Path) -> io::Result<VecDeque<Change>> {
+fn changes_in(folder: &Path) -> io::Result<VecDeque<FileEdit>> {
     let mut changes = Vec::new();
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
         if path.extension().is_some_and(|extension| extension == "json") {
             // A record that a crash cut short is of a change that was never made.
-            changes.extend(serde_json::from_slice(&fs::read(path)?).map(Change));
+            changes.extend(serde_json::from_slice(&fs::read(path)?).map(FileEdit));
         }
     }
-    changes.sort_by_key(Change::time);
+    changes.sort_by_key(FileEdit::time);
     Ok(changes.into())
 }
 

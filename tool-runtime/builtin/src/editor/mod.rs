@@ -16,7 +16,7 @@ use tool_runtime_core::{Call, Tool, ToolError, Toolset};
 
 use super::files::{self, Budget, Details, Edit, Edited, MAX_FILE_BYTES, Root, cannot, refusal};
 use backups::Backups;
-pub use backups::Change;
+pub use backups::FileEdit;
 
 const NAME: &str = "str_replace_based_edit_tool";
 const MAX_BACKUP_BYTES: u64 = 256_000_000;
@@ -145,7 +145,7 @@ impl TextEditor {
 /// Taking changes back. These functions block on the file system.
 impl TextEditor {
     /// The changes that can be undone, oldest first.
-    pub fn changes(&self) -> Vec<Change> {
+    pub fn changes(&self) -> Vec<FileEdit> {
         self.backups.changes()
     }
 
@@ -158,7 +158,7 @@ impl TextEditor {
     ///
     /// # Errors
     /// The backup folder cannot be made or read.
-    pub fn earlier_changes(&self) -> io::Result<Vec<Change>> {
+    pub fn earlier_changes(&self) -> io::Result<Vec<FileEdit>> {
         let _lock = self.root.write_lock()?;
         self.backups.earlier()
     }
@@ -167,7 +167,7 @@ impl TextEditor {
     ///
     /// # Errors
     /// As for [`revert`](Self::revert).
-    pub fn undo(&self) -> io::Result<Option<Change>> {
+    pub fn undo(&self) -> io::Result<Option<FileEdit>> {
         let _lock = self.root.write_lock()?;
         let Some(change) = self.backups.latest() else { return Ok(None) };
         self.backups.restore(&self.root, &change).map_err(files::about(change.path()))?;
@@ -179,7 +179,7 @@ impl TextEditor {
     /// # Errors
     /// The file has changed since, so that undoing would lose that work. Nothing is touched, and
     /// [`original`](Self::original) still has the old contents.
-    pub fn revert(&self, change: &Change) -> io::Result<()> {
+    pub fn revert(&self, change: &FileEdit) -> io::Result<()> {
         let _lock = self.root.write_lock()?;
         self.backups.restore(&self.root, change).map_err(files::about(change.path()))
     }
@@ -188,7 +188,7 @@ impl TextEditor {
     ///
     /// # Errors
     /// The backup is no longer kept.
-    pub fn original(&self, change: &Change) -> io::Result<Option<Vec<u8>>> {
+    pub fn original(&self, change: &FileEdit) -> io::Result<Option<Vec<u8>>> {
         self.backups.original(change).map_err(files::about(change.path()))
     }
 }
@@ -231,7 +231,7 @@ impl TextEditor {
             return Err(refusal(format!("it would have {size} bytes, and the limit is {limit}")));
         }
         if before != Some(&bytes) {
-            let change = Change::new(&self.root, &path, call.conversation_id(), before, &bytes);
+            let change = FileEdit::new(&self.root, &path, call.conversation_id(), before, &bytes);
             let write = || self.root.write(&path, &bytes, old.as_ref());
             self.backups.around(change, before, write)?;
             self.backups.prune(self.max_backup_bytes);

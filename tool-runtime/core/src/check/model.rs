@@ -47,8 +47,7 @@ impl ModelReport {
                 spent.unions += schema.unions;
             }
             spent.tools += usize::from(definition.strict);
-            // A provider without tool search sends deferred tools in full.
-            let deferred = definition.json.contains(r#""defer_loading":true"#);
+            let deferred = declaration.abilities.deferred.contains(&definition.name);
             sent.push(Sent { tokens: estimate_tokens(&definition.json), deferred, definition });
         }
         Ok(Self { model: provider.model().to_owned(), tools: sent, budget, spent })

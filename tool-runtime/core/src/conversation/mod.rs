@@ -1,14 +1,14 @@
 //! Messages, and the agent loop as a serialisable state machine without I/O.
 
+mod block;
 mod budget;
 mod calls;
-mod citable;
 mod error;
 pub(crate) mod machine;
-mod media;
 mod message;
 mod outcome;
 mod prefix;
+mod prompt;
 mod results;
 mod saved;
 mod turn;
@@ -22,6 +22,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use uuid::Uuid;
 
+pub(crate) use block::tool_name;
+pub use block::{Block, Part};
 pub(crate) use budget::Budget;
 pub use budget::Limit;
 use calls::OpenCall;
@@ -29,12 +31,13 @@ pub use calls::{Decision, NotPending, ToolCall};
 pub(crate) use calls::{Schedule, not_run, sorted};
 pub(crate) use error::Cause;
 pub use error::{ApiError, ApiErrorKind, Error, ErrorKind};
-pub use message::{Message, Part, Prompt, Role};
+pub use message::{Message, Role};
 pub use outcome::StoredResult;
 pub(crate) use prefix::Amendment;
 use prefix::Pinned;
+pub use prompt::Prompt;
 use results::Finished;
-pub use turn::{Block, Stop, Turn};
+pub use turn::{Stop, Turn};
 pub use usage::{Prices, Usage};
 
 /// Everything that was said, and the calls that still await a result.
@@ -135,10 +138,6 @@ impl Conversation {
 }
 
 impl State {
-    fn push_from_user(&mut self, message: Message) {
-        self.messages.push(message.fitted_after(&self.messages).citable_like(&self.messages));
-    }
-
     /// The history ends with a finished answer.
     fn is_answered(&self) -> bool {
         let has_replied = self.messages.last().is_some_and(|last| last.role() == Role::Assistant);

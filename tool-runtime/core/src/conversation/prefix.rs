@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Conversation, Message, Part, Role};
+use super::{Conversation, Message, Role};
 use crate::provider::Declaration;
-use crate::tool::{Content, Toolset};
+use crate::tool::Toolset;
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -167,9 +167,6 @@ impl Conversation {
     }
 
     fn has_thinking(&self) -> bool {
-        self.replies().flat_map(Message::parts).any(|part| {
-            matches!(part, Part::Content(Content::Block(block))
-                if block["type"] == "thinking" || block["type"] == "redacted_thinking")
-        })
+        self.replies().any(Message::has_thinking)
     }
 }

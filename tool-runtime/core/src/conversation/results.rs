@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Part;
 use super::message::to_json;
 use super::outcome::StoredResult;
+use crate::tool::{Content, Output, ToolError};
 
 /// The result of a call that has finished.
 #[derive(Clone, Serialize, Deserialize)]
@@ -91,4 +92,43 @@ impl From<Decided> for String {
             Decided::Answer(answer) => to_json(&Envelope::Answer(answer)),
         }
     }
+}
+
+/// A `tool_result` block.
+pub(super) fn result_block(
+    id: &str,
+    toolset_name: Option<&str>,
+    text_only: bool,
+    outcome: &Result<Output, ToolError>,
+    note: Option<&str>,
+) -> String {
+    #[derive(Serialize)]
+    #[serde(untagged)]
+    enum Body<'a> {
+        Text(&'a str),
+        Pieces(&'a [&'a Content]),
+    }
+    #[derive(Serialize)]
+    #[serde(tag = "type", rename = "tool_result")]
+    struct Block<'a> {
+        tool_use_id: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        toolset_name: Option<&'a str>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        content: Option<Body<'a>>,
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        is_error: bool,
+    }
+
+    let error = outcome.as_ref().err().map(|error| Content::from(error.to_string()));
+    let note = note.map(Content::from);
+    let pieces = outcome.iter().flat_map(Output::content).chain(&error).chain(&note);
+    let pieces: Vec<_> = pieces.filter(|piece| !piece.is_blank()).collect();
+    let text = text_only.then(|| Vec::from_iter(pieces.iter().map(|it| it.to_text())).join("\n"));
+    let content = match (&pieces[..], &text) {
+        ([], _) => None,
+        (_, Some(text)) | ([Content::Text { text }], _) => Some(Body::Text(text)),
+        _ => Some(Body::Pieces(&pieces)),
+    };
+    to_json(&Block { tool_use_id: id, toolset_name, content, is_error: error.is_some() })
 }

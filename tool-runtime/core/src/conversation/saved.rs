@@ -6,8 +6,8 @@ use serde::de::{Error as _, IgnoredAny};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
+use super::block::{Fields, Type};
 use super::calls::Stage;
-use super::message::Fields;
 use super::results::{Decided, Finished};
 use super::{Conversation, Role, State};
 
@@ -98,7 +98,7 @@ fn check(state: &State) -> Result<BTreeSet<String>, String> {
         if let Stage::Decided { result: Decided::Block(block), .. }
         | Stage::Done { result: Finished { block, .. } } = &open.stage
             && !serde_json::from_str(block).is_ok_and(|block: Fields<'_>| {
-                block.kind == "tool_result" && block.tool_use_id.as_ref() == Some(&open.call.id)
+                block.kind == Type::ToolResult && block.tool_use_id.as_ref() == Some(&open.call.id)
             })
         {
             return Err(format!("call {:?} has a result that is not its own", open.call.id));
@@ -125,10 +125,10 @@ fn call_and_result_ids(message: &super::Message) -> Result<(Vec<String>, Vec<Str
     let (mut calls, mut results) = (Vec::new(), Vec::new());
     for block in blocks {
         let block: Fields<'_> = serde_json::from_str(block.get()).map_err(unreadable)?;
-        match (message.role(), &*block.kind) {
-            (Role::Assistant, "tool_use") => calls.push(block.id.unwrap_or_default()),
-            (Role::User, "tool_result") => results.push(block.tool_use_id.unwrap_or_default()),
-            (Role::User | Role::System, "tool_use") => return Err("has a misplaced call".into()),
+        match (message.role(), block.kind) {
+            (Role::Assistant, Type::ToolUse) => calls.push(block.id.unwrap_or_default()),
+            (Role::User, Type::ToolResult) => results.push(block.tool_use_id.unwrap_or_default()),
+            (Role::User | Role::System, Type::ToolUse) => return Err("has a misplaced call".into()),
             _ => {}
         }
     }

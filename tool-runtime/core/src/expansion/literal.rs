@@ -62,6 +62,7 @@ pub struct Constant<'a, T>(pub &'a T);
 pub trait Enumeration: Described {}
 
 impl<T: Enumeration> Constant<'_, T> {
+    /// It alone takes `self`, so it is tried first, and a misspelt path adds no error of ambiguity.
     pub const fn literal(self, name: &str) -> Option<Literal> {
         check::word(Probe::<T, Deepest>::SHAPE, Some(name))
     }
@@ -70,7 +71,7 @@ impl<T: Enumeration> Constant<'_, T> {
 macro_rules! constants {
     ($($($ty:ty),+ => |$value:ident| $literal:expr;)+) => {$($(
         impl Constant<'_, $ty> {
-            pub const fn literal(self, _: &str) -> Option<Literal> {
+            pub const fn literal(&self, _: &str) -> Option<Literal> {
                 let $value = *self.0;
                 Some($literal)
             }
@@ -108,8 +109,8 @@ constants! {
 )]
 pub trait Scalar {}
 
-pub trait AnyConstant<T>: Sized {
-    fn literal(self, _: &str) -> Option<Literal>
+pub trait AnyConstant<T> {
+    fn literal(&self, _: &str) -> Option<Literal>
     where
         T: Scalar,
     {

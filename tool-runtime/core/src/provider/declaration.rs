@@ -99,6 +99,8 @@ impl Declaration {
 pub struct Abilities {
     /// The dialect and the budget that the tools were made strict with, for reports.
     pub strict: Option<(Dialect, StrictBudget)>,
+    /// The tools that stay out of the context until a search finds them, for reports.
+    pub deferred: BTreeSet<String>,
     /// The API holds the answer to the schema that was given to
     /// [`declare`](super::Provider::declare). If not, the model is asked for it in words, and
     /// [`Request::answer`] is `None`. The answer is checked locally either way.

@@ -10,6 +10,8 @@ mod declaration;
 mod endpoint;
 mod framing;
 mod http;
+mod json;
+mod media;
 pub(crate) mod openai;
 mod request;
 mod retry;

@@ -53,6 +53,12 @@ impl<'a> Request<'a> {
             only_counts: false,
         }
     }
+
+    /// About how large its body is, with messages of `history` bytes.
+    pub(super) fn size_with(&self, history: usize) -> usize {
+        let tools: usize = self.tools.entries().map(|json| json.len() + 1).sum();
+        history + 32 * self.messages.len() + tools + self.system.map_or(0, str::len) + 1024
+    }
 }
 
 /// The options of an agent or a run that go into each request.

@@ -229,6 +229,22 @@ impl fmt::Debug for Source {
 }
 
 impl Content {
+    /// For a reader that takes only text.
+    #[cfg(feature = "agent")]
+    pub(crate) fn to_text(&self) -> String {
+        match self {
+            Self::Text { text }
+            | Self::Document(Document { source: Source::Text { data: text, .. }, .. }) => {
+                text.clone()
+            }
+            Self::SearchResult(SearchResult { source, title, content, .. }) => {
+                let text: Vec<_> = content.iter().map(Self::to_text).collect();
+                format!("{title} ({source})\n{}", text.join("\n"))
+            }
+            _ => "[Content that is not text was left out.]".into(),
+        }
+    }
+
     /// The text, if this is text.
     pub fn as_text(&self) -> Option<&str> {
         match self {

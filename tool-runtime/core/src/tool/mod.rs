@@ -22,7 +22,6 @@ pub use content::{Content, Document, Image, MediaError, SearchResult, Source};
 pub use context::Context;
 pub use definition::{DefinitionError, Effects, Tool};
 pub use dispatch::{Arguments, Dispatch};
-#[cfg(feature = "agent")]
 pub use error::{ToolError, ToolErrorKind};
 #[cfg(feature = "agent")]
 pub(crate) use execute::CallLimits;

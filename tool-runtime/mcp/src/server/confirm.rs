@@ -12,7 +12,7 @@ use serde::Deserialize;
 use tool_runtime_core::text::inert;
 use uuid::Uuid;
 
-use super::handler::Request;
+use super::handler::Incoming;
 
 /// Names both the question and its one field.
 const APPROVE: &str = "approve";
@@ -47,7 +47,7 @@ impl Questions {
         tool: &str,
         arguments: &str,
         params: &CallToolRequestParams,
-        request: &Request,
+        request: &Incoming,
     ) -> Decision {
         let elicitation = request.client_capabilities().and_then(|client| client.elicitation);
         if !elicitation.is_some_and(|elicitation| elicitation.supports_form()) {

@@ -19,7 +19,7 @@ use super::confirm::{Decision, Questions};
 use super::{Server, encode, progress};
 use crate::Error;
 
-pub(super) type Request = RequestContext<RoleServer>;
+pub(super) type Incoming = RequestContext<RoleServer>;
 
 /// What all clients share.
 pub(super) struct Shared {
@@ -69,7 +69,7 @@ impl Handler {
         &'a self,
         tool: &'a Tool,
         arguments: Value,
-        request: &Request,
+        request: &Incoming,
     ) -> Option<Dispatch<'a>> {
         let server = &self.shared.server;
         let mut call = server
@@ -89,7 +89,7 @@ impl Handler {
         &self,
         tool: &Tool,
         mut params: CallToolRequestParams,
-        request: &Request,
+        request: &Incoming,
     ) -> CallToolResponse {
         let mut arguments = Value::Object(params.arguments.take().unwrap_or_default());
         let trusted = self.shared.server.trusts_client;
@@ -130,7 +130,7 @@ impl ServerHandler for Handler {
     async fn list_tools(
         &self,
         page: Option<PaginatedRequestParams>,
-        _: Request,
+        _: Incoming,
     ) -> Result<ListToolsResult, ErrorData> {
         if page.is_some_and(|page| page.cursor.is_some()) {
             return Err(ErrorData::invalid_params("unknown cursor: the list has one page", None));
@@ -142,7 +142,7 @@ impl ServerHandler for Handler {
     async fn call_tool(
         &self,
         params: CallToolRequestParams,
-        request: Request,
+        request: Incoming,
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = self.shared.server.tools.find(&params.name);
         let tool = tool.map_err(|unknown| ErrorData::invalid_params(unknown.to_string(), None))?;

@@ -5,7 +5,7 @@ use tokio::sync::mpsc;
 use tool_runtime_core::tooling::Dispatch;
 use tool_runtime_core::{Output, Progress, ToolError};
 
-use super::handler::Request;
+use super::handler::Incoming;
 
 /// Reports that wait for a slow client. Further ones are skipped, so the tool never waits.
 const BACKLOG: usize = 256;
@@ -15,7 +15,7 @@ const LEAST_RISE: f64 = 1.0 / 1024.0;
 /// Runs the call. If the client asked for progress, every report is sent before this returns.
 pub(super) async fn run_reporting(
     call: Dispatch<'_>,
-    request: &Request,
+    request: &Incoming,
 ) -> Result<Output, ToolError> {
     let Some(token) = request.meta.get_progress_token() else { return call.await };
     let (sender, mut reports) = mpsc::channel(BACKLOG);

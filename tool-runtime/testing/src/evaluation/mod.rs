@@ -1,14 +1,14 @@
 //! Measures how often a model makes the right calls.
 
 mod matching;
-mod report;
+mod scorecard;
 
 use std::time::Instant;
 
 use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressStyle};
 use matching::Named;
-pub use report::{CaseResult, Grade, Report};
+pub use scorecard::{CaseResult, Grade, Scorecard};
 use serde_json::Value;
 use tool_runtime_core::{
     Agent, Call, Error, ErrorKind, Event, Hook, Limit, ToolCall, Usage, Verdict,
@@ -81,7 +81,7 @@ impl Evaluation {
     }
 
     /// Runs all cases. One whose request fails is graded as such, and the others go on.
-    pub async fn run(self) -> Report {
+    pub async fn run(self) -> Scorecard {
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} cases, {eta} left");
         let progress = ProgressBar::new(self.cases.len() as u64)
             .with_style(style.expect("the template is valid"));
@@ -90,7 +90,7 @@ impl Evaluation {
             .map(|(agent, case)| attempt(agent, case))
             .buffered(self.concurrency.max(1))
             .inspect(|_| progress.inc(1));
-        let report = Report { cases: results.collect().await };
+        let report = Scorecard { cases: results.collect().await };
         progress.finish_and_clear();
         report
     }

@@ -98,7 +98,7 @@ struct Document {
 fn documents(messages: &[Message]) -> Vec<Document> {
     let mut documents = Vec::new();
     for message in messages {
-        for block in items(&serde_json::from_str(message.json()).unwrap_or_default()) {
+        for block in &message.values() {
             let (content, fetched) = (&block["content"], &block["content"]["content"]);
             let held = [block, fetched].into_iter().chain(items(content));
             documents.extend(held.filter(|held| held["type"] == "document").map(|held| Document {

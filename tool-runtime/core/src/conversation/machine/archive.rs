@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Machine;
 use crate::conversation::message::to_json;
-use crate::conversation::{Conversation, Message, Pinned, Role};
+use crate::conversation::{Conversation, Message, Pinned};
 
 /// The history that has been [taken out](Machine::archive) of a machine. Clones share their messages.
 #[derive(Clone, Default)]
@@ -63,13 +63,7 @@ impl Machine {
     pub fn restore(&mut self, archive: &Archive) {
         let state = &mut *self.conversation.0;
         (state.call_ids, state.pinned) = (archive.call_ids.clone(), archive.pinned.clone());
-        for message in std::mem::replace(&mut state.messages, archive.messages.clone()) {
-            match message.role() {
-                // It was added without a look at the history, which it has to agree with.
-                Role::User => state.push_from_user(message),
-                _ => state.messages.push(message),
-            }
-        }
+        state.messages.splice(..0, archive.messages.iter().cloned());
     }
 }
 

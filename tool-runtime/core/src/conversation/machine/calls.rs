@@ -98,7 +98,7 @@ impl Machine {
             answers_user: ended_by_tool && is_informed,
         };
         let blocks = calls.iter().filter_map(OpenCall::result).map(|result| &*result.block);
-        state.push_from_user(Message::of_results(blocks, &annex));
+        state.messages.push(Message::of_results(blocks, &annex));
     }
 }
 

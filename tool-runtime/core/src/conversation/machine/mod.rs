@@ -190,7 +190,7 @@ impl Machine {
     fn send_queued(&mut self) {
         let state = &mut *self.conversation.0;
         if state.calls.is_empty() && !state.provider_is_busy() {
-            std::mem::take(&mut state.queued).into_iter().for_each(|it| state.push_from_user(it));
+            state.messages.append(&mut state.queued);
         }
     }
 

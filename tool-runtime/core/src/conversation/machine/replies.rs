@@ -5,9 +5,9 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::{Finish, Machine, Notice};
+use crate::conversation::block::Kind;
 use crate::conversation::calls::OpenCall;
 use crate::conversation::message::Original;
-use crate::conversation::turn::Kind;
 use crate::conversation::{Block, ErrorKind, Message, Role, Stop, ToolCall, Turn};
 
 /// How often in a row an unusable reply is asked for again.

@@ -1,23 +1,82 @@
 //! Writes a request's body. The tools and the history are already JSON, so they are only copied.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use serde::Serialize;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::encode::Draft;
-use super::{Cache, state};
+use super::tools::is_deferred;
+use super::{Cache, history, state};
 use crate::conversation::{Message, Role};
+use crate::provider::json::{Verbatim, to_bytes, to_text};
 
 /// Cache markers in one request.
 const MAX_MARKERS: usize = 4;
 
+#[derive(Serialize)]
+struct Body<'a> {
+    #[serde(flatten)]
+    settings: Map<String, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cache_control: Option<Marker>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    output_config: Option<OutputConfig<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Verbatim<Cow<'a, str>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    system: Option<[System<'a>; 1]>,
+    messages: Vec<Entry<'a>>,
+}
+
+#[derive(Serialize)]
+struct OutputConfig<'a> {
+    format: Format<'a>,
+    #[serde(flatten)]
+    rest: Map<String, Value>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "json_schema")]
+struct Format<'a> {
+    schema: Verbatim<&'a str>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "text")]
+struct System<'a> {
+    text: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cache_control: Option<Marker>,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    role: Role,
+    content: Verbatim<Cow<'a, str>>,
+}
+
+/// Ends a cached prefix.
+#[derive(Clone, Copy, Serialize)]
+#[serde(tag = "type", rename = "ephemeral")]
+struct Marker {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ttl: Option<&'static str>,
+}
+
 impl Cache {
-    /// The field that ends a cached prefix, to go before an object's closing brace.
-    fn marker(self) -> &'static str {
-        match self {
-            Self::Off => "",
-            Self::FiveMinutes => r#","cache_control":{"type":"ephemeral"}"#,
-            Self::OneHour => r#","cache_control":{"type":"ephemeral","ttl":"1h"}"#,
+    fn marker(self) -> Option<Marker> {
+        (self != Self::Off).then_some(Marker { ttl: (self == Self::OneHour).then_some("1h") })
+    }
+}
+
+impl Marker {
+    /// Adds itself to an object, whose other fields stay byte for byte.
+    fn mark(self, object: &mut Cow<'_, str>) {
+        if let Some(open) = object.strip_suffix('}') {
+            *object = format!(r#"{open},"cache_control":{}}}"#, to_text(&self)).into();
         }
     }
 }
@@ -25,57 +84,33 @@ impl Cache {
 impl Draft<'_> {
     /// One cache marker follows the history. Another ends the tools and system prompt, which new
     /// conversations share.
-    pub(super) fn body(&self) -> String {
-        let (request, marker) = (self.request, self.provider.cache.marker());
-        let messages = &request.messages[self.held.unwrap_or(0)..];
-        let mut size: usize = messages.iter().map(|message| message.json().len() + 32).sum();
-        if self.held.is_none() {
-            size += request.tools.entries().map(|json| json.len() + 1).sum::<usize>();
-            size += request.system.map_or(0, str::len);
-        }
-        let mut body = String::with_capacity(size + 1024);
-        body.extend([r#"{"model":"#, &self.settings["model"].to_string(), marker]);
-        self.write_settings(&mut body);
-        if self.held.is_none() {
-            self.write_tools(&mut body, if request.system.is_none() { marker } else { "" });
-            if let Some(system) = request.system {
-                let text = Value::from(system).to_string();
-                body.extend([r#","system":[{"type":"text","text":"#, &text, marker, "}]"]);
-            }
-        }
-        self.write_messages(&mut body, messages);
-        body + "}"
+    pub(super) fn body(&self) -> Vec<u8> {
+        let (request, cache_control) = (self.request, self.provider.cache.marker());
+        let (mut settings, sends_prefix) = (self.settings.clone(), self.held.is_none());
+        let format = request.answer.and_then(|answer| self.provider.answer_format(answer));
+        let output_config = format.map(|format| {
+            let own = settings.remove("output_config");
+            let mut rest = own.and_then(|own| own.as_object().cloned()).unwrap_or_default();
+            rest.remove("format");
+            OutputConfig { format: Format { schema: Verbatim(&format.json) }, rest }
+        });
+        let tools = if sends_prefix { self.tools() } else { Vec::new() };
+        let system = request.system.filter(|_| sends_prefix);
+        let system = system.map(|text| [System { text, cache_control }]);
+        let messages = self.messages();
+        let size = request.size_with(messages.iter().map(|entry| entry.content.0.len()).sum());
+        to_bytes(&Body { settings, cache_control, output_config, tools, system, messages }, size)
     }
 
-    fn write_settings(&self, body: &mut String) {
-        let mut settings = self.settings.clone();
-        settings.remove("model");
-        let answer = self.request.answer;
-        if let Some(format) = answer.and_then(|answer| self.provider.answer_format(answer)) {
-            let opening = r#","output_config":{"format":{"type":"json_schema","schema":"#;
-            body.extend([opening, &format.json, "}"]);
-            if let Some(Value::Object(mut config)) = settings.remove("output_config") {
-                config.remove("format");
-                write_fields(body, config);
-            }
-            body.push('}');
+    fn tools(&self) -> Vec<Verbatim<Cow<'_, str>>> {
+        let mut tools: Vec<_> = self.request.tools.entries().map(Cow::from).collect();
+        if let (Some(marker), None) = (self.provider.cache.marker(), self.request.system)
+            && let Some(last) = tools.iter_mut().rfind(|it| !is_deferred(it) && !has_marker(it))
+        {
+            marker.mark(last);
         }
-        write_fields(body, settings);
-    }
-
-    fn write_tools(&self, body: &mut String, marker: &str) {
-        let tools = &self.request.tools.tools;
-        let can_mark = |json: &str| !json.contains(r#""defer_loading":true"#) && !has_marker(json);
-        let marked = tools.iter().rposition(|tool| can_mark(&tool.json));
-        let retired = self.retired_tools();
-        let entries = self.request.tools.entries().chain(retired.iter().map(String::as_str));
-        for (index, json) in entries.enumerate() {
-            body.push_str(if index == 0 { r#","tools":["# } else { "," });
-            write_object(body, json, if marked == Some(index) { marker } else { "" });
-        }
-        if !tools.is_empty() || !retired.is_empty() {
-            body.push(']');
-        }
+        let retired = self.retired_tools().into_iter().map(Cow::from);
+        tools.into_iter().chain(retired).map(Verbatim).collect()
     }
 
     /// The API refuses a history in which a tool search found a tool that is no longer declared.
@@ -96,38 +131,29 @@ impl Draft<'_> {
         names.into_iter().map(stand_in).collect()
     }
 
-    fn write_messages(&self, body: &mut String, messages: &[&Message]) {
-        let (breakpoints, marker) = self.breakpoints(messages);
-        body.push_str(r#","messages":["#);
-        for (index, message) in messages.iter().enumerate() {
-            let role = match message.role() {
-                Role::User => "user",
-                Role::Assistant => "assistant",
-                Role::System => "system",
-            };
-            let comma = if index == 0 { "" } else { "," };
-            body.extend([comma, r#"{"role":""#, role, r#"","content":"#]);
-            if breakpoints.iter().any(|(marked, _)| *marked == index) {
-                for (at, block) in message.blocks().iter().flatten().enumerate() {
-                    body.push(if at == 0 { '[' } else { ',' });
-                    let is_marked = breakpoints.contains(&(index, at));
-                    write_object(body, block.get(), if is_marked { marker } else { "" });
-                }
-                body.push(']');
-            } else {
-                body.push_str(message.json());
-            }
-            body.push('}');
+    /// Those that no thread holds yet.
+    fn messages(&self) -> Vec<Entry<'_>> {
+        let (all, held) = (&self.request.messages, self.held.unwrap_or(0));
+        let entry = |(message, content): (&&Message, _)| Entry { role: message.role(), content };
+        let contents = history::contents(all).into_iter().map(Verbatim);
+        let mut entries: Vec<_> = all.iter().zip(contents).skip(held).map(entry).collect();
+        let (breakpoints, marker) = self.breakpoints(&all[held..]);
+        for (message, block) in breakpoints {
+            let content = &mut entries[message].content.0;
+            let blocks: Vec<&RawValue> = serde_json::from_str(content).unwrap_or_default();
+            let mut blocks = Vec::from_iter(blocks.iter().map(|it| Verbatim(it.get().into())));
+            blocks.get_mut(block).into_iter().for_each(|block| marker.mark(&mut block.0));
+            *content = to_text(&blocks).into();
         }
-        body.push(']');
+        entries
     }
 
     /// The latest of the app's breakpoints that fit, as message and block, and their marker. The
     /// history does not hold the markers, so older ones drop out without a change to it.
-    fn breakpoints(&self, messages: &[&Message]) -> (Vec<(usize, usize)>, &'static str) {
-        let (ours, cache) = match self.provider.cache {
-            Cache::Off => (0, Cache::FiveMinutes),
-            cache => (2, cache),
+    fn breakpoints(&self, messages: &[&Message]) -> (Vec<(usize, usize)>, Marker) {
+        let (ours, marker) = match self.provider.cache.marker() {
+            None => (0, Marker { ttl: None }),
+            Some(marker) => (2, marker),
         };
         let latest = messages.iter().enumerate().rev().flat_map(|(index, message)| {
             message.breakpoints().iter().rev().map(move |&block| (index, block))
@@ -137,24 +163,10 @@ impl Draft<'_> {
             let in_tools = self.request.tools.entries().filter(|json| has_marker(json)).count();
             latest.truncate((MAX_MARKERS - ours).saturating_sub(in_tools));
         }
-        (latest, cache.marker())
+        (latest, marker)
     }
 }
 
 fn has_marker(json: &str) -> bool {
     json.contains(r#""cache_control":{"#)
-}
-
-fn write_object(body: &mut String, json: &str, marker: &str) {
-    match json.strip_suffix('}') {
-        Some(open) => body.extend([open, marker, "}"]),
-        None => body.push_str(json),
-    }
-}
-
-fn write_fields(body: &mut String, fields: Map<String, Value>) {
-    let object = Value::Object(fields).to_string();
-    if let Some(inner) = object.get(1..object.len() - 1).filter(|inner| !inner.is_empty()) {
-        body.extend([",", inner]);
-    }
 }

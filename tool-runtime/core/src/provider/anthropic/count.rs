@@ -40,7 +40,7 @@ impl Anthropic {
 fn counted(tool: &Definition, found: &BTreeSet<&str>) -> Option<Definition> {
     let mut definition: Value = serde_json::from_str(&tool.json).ok()?;
     let is_hidden = definition["defer_loading"] == true && !found.contains(tool.name.as_str());
-    if is_hidden || hosted::runs_on_server(&definition) {
+    if is_hidden || hosted::rules::runs_on_server(&definition) {
         return None;
     }
     let fields = definition.as_object_mut()?;

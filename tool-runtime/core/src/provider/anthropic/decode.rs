@@ -10,7 +10,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use super::state::{CONTAINER, CONTAINER_EXPIRY, FOUND, SUMMARY};
 use super::streak::{Piece, Streak};
 use super::{count, errors, hosted, usage};
-use crate::conversation::{ApiError, ApiErrorKind, Block, Stop, Turn, Usage};
+use crate::conversation::{ApiError, ApiErrorKind, Block, Stop, Turn, Usage, tool_name};
 use crate::provider::{Decoder, Delta, Labels, State, Tally};
 
 type Listener<'a> = &'a mut dyn FnMut(Delta<'_>);
@@ -50,7 +50,7 @@ struct Event<'a> {
     #[serde(default)]
     index: usize,
     #[serde(borrow)]
-    delta: Option<Change<'a>>,
+    delta: Option<Update<'a>>,
     #[serde(borrow)]
     content_block: Option<&'a RawValue>,
     #[serde(borrow)]
@@ -61,7 +61,7 @@ struct Event<'a> {
 /// A change to a block or to the message. A whole message has the same fields, and more.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Change<'a> {
+struct Update<'a> {
     #[serde(borrow, rename = "type")]
     kind: Cow<'a, str>,
     #[serde(borrow, alias = "thinking", alias = "partial_json")]
@@ -153,7 +153,7 @@ impl Reply {
         if !self.blocks.is_empty() {
             return Err(malformed("a second message began inside the first"));
         }
-        let mut message: Change<'_> = serde_json::from_str(json).map_err(malformed)?;
+        let mut message: Update<'_> = serde_json::from_str(json).map_err(malformed)?;
         let content = message.content.map_or("[]", RawValue::get);
         let blocks: Vec<&RawValue> = serde_json::from_str(content).map_err(malformed)?;
         for (index, block) in blocks.into_iter().enumerate() {
@@ -166,7 +166,7 @@ impl Reply {
         Ok(())
     }
 
-    fn update(&mut self, change: Change<'_>, reported: Option<&Value>) {
+    fn update(&mut self, change: Update<'_>, reported: Option<&Value>) {
         if let Some(reason) = change.stop_reason {
             self.stop = Some(stop(reason, change.stop_details.as_deref().unwrap_or(&Value::Null)));
         }
@@ -192,9 +192,7 @@ impl Reply {
             "tool_use" => {
                 let name = block.string("name").filter(|name| !name.is_empty());
                 let name = name.ok_or_else(|| malformed("a call has no name"))?;
-                let name = block
-                    .string("toolset_name")
-                    .map_or(name.clone(), |set| format!("{set}_{name}"));
+                let name = tool_name(block.string("toolset_name").as_deref(), &name);
                 let id = self.labels.next(&block.string("id").unwrap_or_default());
                 block.fields.insert("id".into(), to_raw_value(&id).map_err(malformed)?);
                 listener(Delta::CallStarted { id: &id, name: &name });
@@ -223,7 +221,7 @@ impl Reply {
             "compaction" => _ = self.state.insert(SUMMARY.into(), true.into()),
             kind => {
                 if kind == "tool_search_tool_result" {
-                    let found = hosted::found_by_search(json).into_iter();
+                    let found = hosted::rules::found_by_search(json).into_iter();
                     self.state.extend(found.map(|name| (format!("{FOUND}{name}"), true.into())));
                 }
                 if let Some(id) = block.string("tool_use_id") {
@@ -240,7 +238,7 @@ impl Reply {
     fn extend(
         &mut self,
         index: usize,
-        change: Change<'_>,
+        change: Update<'_>,
         listener: Listener<'_>,
     ) -> Result<(), ApiError> {
         if let Some(piece) = Piece::named(&change.kind) {

@@ -110,7 +110,7 @@ impl Anthropic {
                 return Err(ErrorKind::Config(why.into()));
             }
         }
-        hosted::verify_choice(request)?;
+        hosted::rules::verify_choice(request)?;
         let mut choice = match request.tool_choice {
             _ if request.tools.tools.is_empty() && !changes_tools(request) => return Ok(None),
             ToolChoice::Auto if !one_at_a_time => return Ok(None),

@@ -6,7 +6,8 @@ mod count;
 mod decode;
 mod encode;
 mod errors;
-mod hosted;
+mod history;
+pub mod hosted;
 mod models;
 mod state;
 mod streak;
@@ -243,7 +244,7 @@ impl Provider for Anthropic {
 impl Extension for Anthropic {
     /// An output format does not go with citations.
     fn enforces_answer_after(&self, history: &[Message]) -> bool {
-        !hosted::has_citable(history)
+        !hosted::rules::has_citable(history)
     }
 
     fn announce(

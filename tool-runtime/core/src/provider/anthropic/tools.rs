@@ -1,16 +1,55 @@
 //! Tool definitions.
 
-use std::fmt::Write;
+use std::ops::Not;
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use super::hosted::{Surroundings, fetch_citable, native};
+use super::hosted::rules::{Surroundings, fetch_citable, native};
 use super::{API, Anthropic};
 use crate::conversation::ErrorKind;
+use crate::provider::json::{Verbatim, to_text};
 use crate::provider::{Abilities, Declaration, Definition, StrictPlan};
 use crate::schema::{Dialect, Schema, Strict};
 use crate::tool::{DefinitionError, Tool, Toolset};
+
+/// The entry of one of the app's tools.
+#[derive(Serialize)]
+struct Custom<'a> {
+    name: &'a str,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    description: &'a str,
+    input_schema: Verbatim<&'a str>,
+    #[serde(skip_serializing_if = "Not::not")]
+    strict: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    input_examples: Vec<Verbatim<String>>,
+    #[serde(skip_serializing_if = "Not::not")]
+    defer_loading: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    allowed_callers: Option<[&'a str; 2]>,
+    #[serde(skip_serializing_if = "Not::not")]
+    eager_input_streaming: bool,
+}
+
+/// The blocks that change the tools in mid-conversation, and what they hold.
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Announcement<'a> {
+    ToolRemoval { tool: Subject<'a> },
+    ToolAddition { tool: Subject<'a> },
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Subject<'a> {
+    ToolReference { name: &'a str },
+    ToolDefinition { definition: Verbatim<String> },
+}
+
+pub(super) fn is_deferred(entry: &str) -> bool {
+    entry.contains(r#""defer_loading":true"#)
+}
 
 impl Anthropic {
     pub(super) fn declare_tools(
@@ -32,12 +71,6 @@ impl Anthropic {
             .into_iter();
 
         let mut declaration = Declaration::new(API, &self.model, Vec::new());
-        declaration.abilities = Abilities {
-            strict: Some((Dialect::Anthropic, self.facts.strict)),
-            enforces_answer: format.is_some(),
-            counts_tokens: true,
-            extension: Some(Arc::new(self.clone())),
-        };
         for tool in tools.iter().chain(&surroundings.added_search) {
             match native(tool) {
                 Some(native) => {
@@ -54,6 +87,14 @@ impl Anthropic {
                 None => declaration.tools.extend(custom.next()),
             }
         }
+        let deferred = declaration.tools.iter().filter(|tool| is_deferred(&tool.json));
+        declaration.abilities = Abilities {
+            strict: Some((Dialect::Anthropic, self.facts.strict)),
+            deferred: deferred.map(|tool| tool.name.clone()).collect(),
+            enforces_answer: format.is_some(),
+            counts_tokens: true,
+            extension: Some(Arc::new(self.clone())),
+        };
         Ok(declaration)
     }
 
@@ -85,44 +126,29 @@ impl Anthropic {
         {
             return None;
         }
-        let removals = removed.iter().map(|name| {
-            format!(
-                r#"{{"type":"tool_removal","tool":{{"type":"tool_reference","name":{}}}}}"#,
-                Value::from(*name)
-            )
-        });
+        let removals = (removed.iter())
+            .map(|name| Announcement::ToolRemoval { tool: Subject::ToolReference { name } });
         let additions = added.iter().map(|tool| {
-            let definition = self.write(tool, tool.schema().json(), false, &Surroundings::default());
-            format!(r#"{{"type":"tool_addition","tool":{{"type":"tool_definition","definition":{definition}}}}}"#)
+            let entry = self.write(tool, tool.schema().json(), false, &Surroundings::default());
+            Announcement::ToolAddition {
+                tool: Subject::ToolDefinition { definition: Verbatim(entry) },
+            }
         });
-        Some(removals.chain(additions).collect())
+        Some(removals.chain(additions).map(|block| to_text(&block)).collect())
     }
 
     fn write(&self, tool: &Tool, schema: &str, strict: bool, beside: &Surroundings) -> String {
-        let mut json = format!(r#"{{"name":{}"#, Value::from(tool.name()));
-        let mut field =
-            |name: &str, value: &dyn std::fmt::Display| _ = write!(json, r#","{name}":{value}"#);
-        if !tool.description().is_empty() {
-            field("description", &Value::from(tool.description()));
-        }
-        field("input_schema", &schema);
-        if strict {
-            field("strict", &true);
-        }
-        if !tool.examples().is_empty() {
-            let examples: Vec<_> =
-                tool.examples().iter().map(|example| tool.schema().write(example)).collect();
-            field("input_examples", &format_args!("[{}]", examples.join(",")));
-        }
-        if tool.is_deferred() && beside.has_search {
-            field("defer_loading", &true);
-        }
-        if let Some(code) = beside.code.as_deref().filter(|_| tool.is_programmatic()) {
-            field("allowed_callers", &json!(["direct", code]));
-        }
-        if self.eager_input {
-            field("eager_input_streaming", &true);
-        }
-        json + "}"
+        let examples = tool.examples().iter().map(|example| tool.schema().write(example));
+        let code = beside.code.as_deref().filter(|_| tool.is_programmatic());
+        to_text(&Custom {
+            name: tool.name(),
+            description: tool.description(),
+            input_schema: Verbatim(schema),
+            strict,
+            input_examples: examples.map(Verbatim).collect(),
+            defer_loading: tool.is_deferred() && beside.has_search,
+            allowed_callers: code.map(|code| ["direct", code]),
+            eager_input_streaming: self.eager_input,
+        })
     }
 }

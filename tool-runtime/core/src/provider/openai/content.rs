@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::hash::Hasher;
 
+use serde::Serialize;
+
 use crate::conversation::{Message, Part};
 use crate::tool::{Content, Document, Output, Source};
 
@@ -23,12 +25,10 @@ impl<'a> Piece<'a> {
             Content::Text { text } => Self::Text(text.into()),
             Content::Image(image) => Self::Image(url(&image.source)),
             Content::Document(document) => Self::of_document(document),
-            Content::SearchResult(result) => {
-                let text = Vec::from_iter(result.content.iter().filter_map(Content::as_text));
-                let (title, source) = (&result.title, &result.source);
-                Self::Text(format!("{title} ({source})\n{}", text.join("\n")).into())
+            Content::SearchResult(_) => Self::Text(content.to_text().into()),
+            Content::Block(block) => {
+                Self::Text(left_out(&format!("A block of type {}", block["type"])))
             }
-            Content::Block(block) => Self::left_out(&format!("A block of type {}", block["type"])),
         }
     }
 
@@ -46,17 +46,17 @@ impl<'a> Piece<'a> {
         }
     }
 
-    /// Tells the model that something is missing, so that it does not make it up.
-    pub(super) fn left_out(what: &str) -> Self {
-        Self::Text(format!("[{what} is left out: this API cannot show it.]").into())
-    }
-
     pub(super) fn as_text(&self) -> Option<&str> {
         match self {
             Self::Text(text) => Some(text),
             _ => None,
         }
     }
+}
+
+/// Tells the model that something is missing, so that it does not make it up.
+pub(super) fn left_out(what: &str) -> Cow<'static, str> {
+    format!("[{what} is left out: this API cannot show it.]").into()
 }
 
 fn url(source: &Source) -> Cow<'_, str> {
@@ -96,12 +96,27 @@ fn result(output: &Output, is_error: bool) -> Vec<Piece<'_>> {
     pieces
 }
 
-/// The pieces as one string, which every server takes, if all of them are text.
-pub(super) fn plain_text(pieces: &[Piece<'_>]) -> Option<String> {
-    Some(pieces.iter().map(Piece::as_text).collect::<Option<Vec<_>>>()?.join("\n\n"))
+/// What a message or a result says.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(super) enum Said<T> {
+    Text(String),
+    Parts(Vec<T>),
 }
 
+impl<T> Said<T> {
+    /// One string, which every server takes, if all of the pieces are text.
+    pub(super) fn of<'a>(pieces: &'a [Piece<'a>], part: impl Fn(&'a Piece<'a>) -> T) -> Self {
+        match pieces.iter().map(Piece::as_text).collect::<Option<Vec<_>>>() {
+            Some(text) => Self::Text(text.join("\n\n")),
+            None => Self::Parts(pieces.iter().map(part).collect()),
+        }
+    }
+}
+
+#[derive(Serialize)]
 pub(super) struct Call {
+    #[serde(skip)]
     pub(super) id: String,
     pub(super) name: String,
     /// Always a JSON object, since many servers parse the history's arguments.

@@ -179,6 +179,7 @@ impl Provider for OpenAi {
         fallbacks: u8,
     ) -> Result<Declaration, ErrorKind> {
         let abilities = Abilities {
+            deferred: Default::default(),
             strict: Some((Dialect::OpenAi, StrictBudget::UNLIMITED)),
             enforces_answer: self.strict
                 && answer.is_some_and(|it| it.strict(Dialect::OpenAi).is_ok()),

@@ -1,11 +1,17 @@
 //! What the bodies of the two APIs have in common.
 
+use std::borrow::Cow;
+
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::json::Object;
 use crate::conversation::ErrorKind;
+use crate::provider::json::{Verbatim, to_bytes};
 use crate::provider::{ModelOptions, Request, Thinking, ToolChoice};
 use crate::schema::Dialect;
+
+/// Beyond this, the images and PDFs of results are left out.
+pub(super) const MAX_HISTORY_BYTES: usize = 28_000_000;
 
 /// The small fields of a body: the API's `own`, the shared ones, then the app's.
 /// `forced` is the API's way to choose one tool.
@@ -35,17 +41,27 @@ pub(super) fn collect<const N: usize>(
     Ok(settings)
 }
 
-/// A body with its settings and tools, which lacks only the history.
-pub(super) fn begin_body(request: &Request<'_>, settings: &Map<String, Value>) -> Object {
-    let body = with_fields(Object::new(), settings);
-    match Vec::from_iter(request.tools.entries()) {
-        tools if tools.is_empty() => body,
-        tools => body.list("tools", &tools),
+/// A body, with the fields that are the API's `own` after the tools. Each piece of its `history` is
+/// several entries with commas between them, or none.
+pub(super) fn body<'a, T: Serialize>(
+    request: &Request<'_>,
+    settings: Map<String, Value>,
+    history: Vec<Cow<'a, str>>,
+    own: impl FnOnce(Vec<Verbatim<Cow<'a, str>>>) -> T,
+) -> Vec<u8> {
+    #[derive(Serialize)]
+    struct Body<'a, T> {
+        #[serde(flatten)]
+        settings: Map<String, Value>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        tools: Vec<Verbatim<&'a str>>,
+        #[serde(flatten)]
+        own: T,
     }
-}
 
-pub(super) fn with_fields(object: Object, fields: &Map<String, Value>) -> Object {
-    fields.iter().fold(object, |object, (name, value)| object.field(name, value))
+    let size = request.size_with(history.iter().map(|piece| piece.len()).sum());
+    let own = own(history.into_iter().filter(|piece| !piece.is_empty()).map(Verbatim).collect());
+    to_bytes(&Body { settings, tools: request.tools.entries().map(Verbatim).collect(), own }, size)
 }
 
 /// These APIs have one dial for thinking and effort.
@@ -59,8 +75,15 @@ pub(super) fn effort(options: &ModelOptions) -> Result<Option<Value>, ErrorKind>
     }
 }
 
-/// The fields that hold an answer to its schema, if the request has one.
-pub(super) fn answer_format(request: &Request<'_>) -> Option<Object> {
+/// The fields that hold an answer to its schema.
+#[derive(Serialize)]
+pub(super) struct AnswerFormat<'a> {
+    name: &'a str,
+    strict: bool,
+    schema: Verbatim<&'a str>,
+}
+
+pub(super) fn answer_format<'a>(request: &Request<'a>) -> Option<AnswerFormat<'a>> {
     let schema = &request.answer?.strict(Dialect::OpenAi).ok()?.json;
-    Some(Object::new().field("name", "answer").field("strict", &true).raw("schema", schema))
+    Some(AnswerFormat { name: "answer", strict: true, schema: Verbatim(schema) })
 }

@@ -1,8 +1,10 @@
 //! Tool definitions.
 
-use super::json::Object;
+use serde::Serialize;
+
 use super::{OpenAi, Protocol};
 use crate::conversation::ErrorKind;
+use crate::provider::json::{Verbatim, to_text};
 use crate::provider::{Definition, StrictBudget, StrictPlan};
 use crate::schema::Dialect;
 use crate::tool::{DefinitionError, Tool, Toolset};
@@ -35,19 +37,31 @@ impl OpenAi {
     }
 }
 
+#[derive(Serialize)]
+struct Function<'a> {
+    name: &'a str,
+    description: String,
+    parameters: Verbatim<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    strict: Option<bool>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type")]
+enum Entry<'a> {
+    #[serde(rename = "function")]
+    Responses(Function<'a>),
+    #[serde(rename = "function")]
+    Chat { function: Function<'a> },
+}
+
 fn write(protocol: Protocol, tool: &Tool, schema: &str, strict: Option<bool>) -> String {
-    let fields = |object: Object| {
-        let object = object
-            .field("name", tool.name())
-            .field("description", &description(tool))
-            .raw("parameters", schema);
-        strict.iter().fold(object, |object, strict| object.field("strict", strict)).end()
-    };
-    let entry = Object::new().field("type", "function");
-    match protocol {
-        Protocol::Responses => fields(entry),
-        Protocol::Chat => entry.raw("function", &fields(Object::new())).end(),
-    }
+    let (name, description) = (tool.name(), description(tool));
+    let function = Function { name, description, parameters: Verbatim(schema), strict };
+    to_text(&match protocol {
+        Protocol::Responses => Entry::Responses(function),
+        Protocol::Chat => Entry::Chat { function },
+    })
 }
 
 /// These APIs have no field for examples.

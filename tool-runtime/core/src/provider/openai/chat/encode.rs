@@ -2,14 +2,16 @@
 
 use std::borrow::Cow;
 
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use crate::conversation::{ErrorKind, Message, Role};
-use crate::provider::Request;
-use crate::provider::openai::content::{self, Call, Piece};
-use crate::provider::openai::json::{self, Fields, Object, Text};
+use crate::provider::json::{Verbatim, to_text};
+use crate::provider::openai::content::{self, Call, Piece, Said};
+use crate::provider::openai::json::{self, Fields, Text};
 use crate::provider::openai::quirks::{Quirk, Quirks};
-use crate::provider::openai::settings;
+use crate::provider::openai::settings::{self, AnswerFormat};
+use crate::provider::{Request, media};
 
 const RESERVED: [&str; 4] = ["messages", "n", "stream", "tools"];
 
@@ -17,22 +19,86 @@ const RESERVED: [&str; 4] = ["messages", "n", "stream", "tools"];
 const NO_SIGNATURE: &str = r#"{"google":{"thought_signature":"skip_thought_signature_validator"}}"#;
 const FILLER_REPLY: &str = r#"{"role":"assistant","content":"(The results have arrived.)"}"#;
 
+#[derive(Serialize)]
+struct Body<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    response_format: Option<Format<'a>>,
+    messages: Vec<Verbatim<Cow<'a, str>>>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "json_schema")]
+struct Format<'a> {
+    json_schema: AnswerFormat<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "role", rename_all = "snake_case")]
+enum Entry<'a> {
+    System {
+        content: &'a str,
+    },
+    User {
+        content: Said<ContentPart<'a>>,
+    },
+    Tool {
+        tool_call_id: String,
+        content: Said<ContentPart<'a>>,
+    },
+    Assistant {
+        content: Option<String>,
+        #[serde(flatten)]
+        echoed: &'a Fields<'a>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        reasoning_content: Option<&'a str>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        tool_calls: Vec<ToolCall<'a>>,
+    },
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+struct ToolCall<'a> {
+    id: String,
+    function: Call,
+    #[serde(flatten)]
+    echoed: Option<&'a Fields<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    extra_content: Option<Verbatim<&'a str>>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum ContentPart<'a> {
+    Text { text: Cow<'a, str> },
+    ImageUrl { image_url: Image<'a> },
+    File { file: File<'a> },
+}
+
+#[derive(Serialize)]
+struct Image<'a> {
+    url: &'a str,
+}
+
+#[derive(Serialize)]
+struct File<'a> {
+    filename: &'a str,
+    file_data: &'a str,
+}
+
 pub(in crate::provider::openai) fn body(
     request: &Request<'_>,
     quirks: Quirks,
-) -> Result<String, ErrorKind> {
+) -> Result<Vec<u8>, ErrorKind> {
     let mut fields = fields(request, quirks)?;
     // Beside tools, servers refuse a format or let it keep the model from calling them.
     let format = settings::answer_format(request).filter(|_| request.tools.tools.is_empty());
     if format.is_some() {
         fields.remove("response_format");
     }
-    let mut body = settings::begin_body(request, &fields);
-    if let Some(format) = format {
-        let format = Object::new().field("type", "json_schema").raw("json_schema", &format.end());
-        body = body.raw("response_format", &format.end());
-    }
-    Ok(body.list("messages", &history(request, quirks)).end())
+    let response_format = format.map(|json_schema| Format { json_schema });
+    let history = history(request, quirks);
+    Ok(settings::body(request, fields, history, |messages| Body { response_format, messages }))
 }
 
 fn fields(request: &Request<'_>, quirks: Quirks) -> Result<Map<String, Value>, ErrorKind> {
@@ -54,7 +120,7 @@ fn history<'a>(request: &Request<'a>, quirks: Quirks) -> Vec<Cow<'a, str>> {
     let key = format!("{} {quirks:?}", request.tools.api);
     let mut history = Vec::with_capacity(request.messages.len() + 1);
     history.extend(system(request).map(Cow::from));
-    let (mut original, mut after_results) = (None, false);
+    let (mut original, mut after_results, mut room) = (None, false, settings::MAX_HISTORY_BYTES);
     for &message in &request.messages {
         let encoded = match message.role() {
             Role::Assistant => {
@@ -62,7 +128,7 @@ fn history<'a>(request: &Request<'a>, quirks: Quirks) -> Vec<Cow<'a, str>> {
                 message.encoded(&key, |message| reply(message, &Echo::of(original), quirks))
             }
             Role::User => {
-                message.encoded(&key, |message| user(message, &Echo::of(original), quirks))
+                message.encoded(&key, |it| user(&media::fit(it, room), &Echo::of(original), quirks))
             }
             Role::System => continue,
         };
@@ -70,6 +136,7 @@ fn history<'a>(request: &Request<'a>, quirks: Quirks) -> Vec<Cow<'a, str>> {
             history.push(FILLER_REPLY.into());
         }
         after_results = encoded.starts_with(r#"{"role":"tool""#);
+        room = room.saturating_sub(encoded.len());
         history.push(encoded);
     }
     history
@@ -82,11 +149,7 @@ fn system(request: &Request<'_>) -> Option<String> {
         format!("Give your final answer as JSON alone, matching this schema: {}", schema.json())
     });
     let text = Vec::from_iter(request.system.into_iter().chain(answer.as_deref())).join("\n\n");
-    (!text.is_empty()).then(|| message_from("system").field("content", &text).end())
-}
-
-fn message_from(role: &str) -> Object {
-    Object::new().field("role", role)
+    (!text.is_empty()).then(|| to_text(&Entry::System { content: &text }))
 }
 
 /// What this server sent beside a reply's text and calls. Empty for another server's reply.
@@ -117,28 +180,20 @@ fn reply(message: &Message, echo: &Echo<'_>, quirks: Quirks) -> String {
     if text.trim().is_empty() && calls.is_empty() {
         return String::new();
     }
-    let text = Some(text).filter(|text| !text.is_empty());
-    let mut reply = message_from("assistant").field("content", &text).rest(&echo.message, &[]);
-    if quirks.has(Quirk::ReasoningInReplies) && !echo.message.contains_key("reasoning_content") {
-        reply = reply.field("reasoning_content", "");
-    }
-    if calls.is_empty() {
-        return reply.end();
-    }
-    let write = |(position, call): (usize, &Call)| {
-        let function = Object::new().field("name", &call.name).field("arguments", &call.arguments);
-        let entry = Object::new()
-            .field("id", &echo.call_id(&call.id))
-            .field("type", "function")
-            .raw("function", &function.end());
-        let entry = match echo.calls.get(position) {
-            Some(extras) => entry.rest(extras, &[]),
-            None if quirks.has(Quirk::SignatureOnCalls) => entry.raw("extra_content", NO_SIGNATURE),
-            None => entry,
-        };
-        entry.end()
+    let write = |(position, call): (usize, Call)| {
+        let echoed = echo.calls.get(position);
+        let needs_signature = echoed.is_none() && quirks.has(Quirk::SignatureOnCalls);
+        let extra_content = needs_signature.then_some(Verbatim(NO_SIGNATURE));
+        ToolCall { id: echo.call_id(&call.id), function: call, echoed, extra_content }
     };
-    reply.list("tool_calls", &Vec::from_iter(calls.iter().enumerate().map(write))).end()
+    let needs_reasoning =
+        quirks.has(Quirk::ReasoningInReplies) && !echo.message.contains_key("reasoning_content");
+    to_text(&Entry::Assistant {
+        content: Some(text).filter(|text| !text.is_empty()),
+        echoed: &echo.message,
+        reasoning_content: needs_reasoning.then_some(""),
+        tool_calls: calls.into_iter().enumerate().map(write).collect(),
+    })
 }
 
 /// Results are text only, so their images and files follow in a message of the user's.
@@ -147,9 +202,9 @@ fn user(message: &Message, echo: &Echo<'_>, quirks: Quirks) -> String {
     for (id, mut pieces) in content::results(&parts) {
         for piece in pieces.iter_mut().filter(|piece| piece.as_text().is_none()) {
             if let Piece::FileAt(url) = piece {
-                *piece = file_at(url);
+                *piece = Piece::Text(file_at(url));
             } else if quirks.has(Quirk::NoImages) || quirks.has(Quirk::ReplyAfterResults) {
-                *piece = Piece::left_out("An image or file");
+                *piece = Piece::Text(content::left_out("An image or file"));
             } else {
                 let label = format!("Attachment {}", shown.len() / 2 + 1);
                 let pointer = Piece::Text(format!("[{label} follows the results.]").into());
@@ -157,36 +212,27 @@ fn user(message: &Message, echo: &Echo<'_>, quirks: Quirks) -> String {
                 shown.push(std::mem::replace(piece, pointer));
             }
         }
-        let result = message_from("tool").field("tool_call_id", &echo.call_id(id));
-        messages.push(with_content(result, &pieces));
+        let (tool_call_id, content) = (echo.call_id(id), Said::of(&pieces, part));
+        messages.push(to_text(&Entry::Tool { tool_call_id, content }));
     }
     shown.extend(content::prompt(&parts));
     if !shown.is_empty() {
-        messages.push(with_content(message_from("user"), &shown));
+        messages.push(to_text(&Entry::User { content: Said::of(&shown, part) }));
     }
     messages.join(",")
 }
 
-fn file_at(url: &str) -> Piece<'static> {
-    Piece::left_out(&format!("The document at {url}"))
+fn file_at(url: &str) -> Cow<'static, str> {
+    content::left_out(&format!("The document at {url}"))
 }
 
-fn with_content(message: Object, pieces: &[Piece<'_>]) -> String {
-    let message = match content::plain_text(pieces) {
-        Some(text) => message.field("content", &text),
-        None => message.list("content", &Vec::from_iter(pieces.iter().map(part))),
-    };
-    message.end()
-}
-
-fn part(piece: &Piece<'_>) -> String {
-    let (kind, json) = match piece {
-        Piece::Text(text) => ("text", json::write(text)),
-        Piece::Image(url) => ("image_url", Object::new().field("url", url).end()),
+fn part<'a>(piece: &'a Piece<'_>) -> ContentPart<'a> {
+    match piece {
+        Piece::Text(text) => ContentPart::Text { text: Cow::Borrowed(text) },
+        Piece::Image(url) => ContentPart::ImageUrl { image_url: Image { url } },
         Piece::File { name, data_url } => {
-            ("file", Object::new().field("filename", name).field("file_data", data_url).end())
+            ContentPart::File { file: File { filename: name, file_data: data_url } }
         }
-        Piece::FileAt(url) => return part(&file_at(url)),
-    };
-    Object::new().field("type", kind).raw(kind, &json).end()
+        Piece::FileAt(url) => ContentPart::Text { text: file_at(url) },
+    }
 }

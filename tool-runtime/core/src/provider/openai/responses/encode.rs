@@ -2,41 +2,95 @@
 
 use std::borrow::Cow;
 
+use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use crate::conversation::{ErrorKind, Message, Role};
-use crate::provider::openai::content::{self, Call, Piece};
-use crate::provider::openai::json::{self, Fields, Object, Text};
+use crate::provider::json::{Verbatim, to_text};
+use crate::provider::openai::content::{self, Call, Piece, Said};
+use crate::provider::openai::json::{self, Fields, Text};
 use crate::provider::openai::quirks::{Quirk, Quirks};
-use crate::provider::openai::settings;
-use crate::provider::{Request, Thinking};
+use crate::provider::openai::settings::{self, AnswerFormat};
+use crate::provider::{Request, Thinking, media};
 
 const RESERVED: [&str; 6] =
     ["conversation", "input", "instructions", "previous_response_id", "stream", "tools"];
 
+#[derive(Serialize)]
+struct Body<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    text: Option<TextConfig<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    instructions: Option<&'a str>,
+    input: Vec<Verbatim<Cow<'a, str>>>,
+}
+
+#[derive(Serialize)]
+struct TextConfig<'a> {
+    #[serde(flatten)]
+    rest: Map<String, Value>,
+    format: Format<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Format<'a> {
+    JsonSchema(AnswerFormat<'a>),
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Item<'a> {
+    Message {
+        role: Role,
+        content: Said<ContentPart<'a>>,
+    },
+    FunctionCall {
+        call_id: Cow<'a, str>,
+        #[serde(flatten)]
+        function: &'a Call,
+        #[serde(flatten)]
+        echoed: Fields<'a>,
+    },
+    FunctionCallOutput {
+        call_id: Cow<'a, str>,
+        output: Said<ContentPart<'a>>,
+    },
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type")]
+enum ContentPart<'a> {
+    #[serde(rename = "input_text")]
+    Text { text: &'a str },
+    #[serde(rename = "input_image")]
+    Image { image_url: &'a str, detail: &'a str },
+    #[serde(rename = "input_file")]
+    File { filename: &'a str, file_data: &'a str },
+    #[serde(rename = "input_file")]
+    FileAt { file_url: &'a str },
+}
+
 pub(in crate::provider::openai) fn body(
     request: &Request<'_>,
     quirks: Quirks,
-) -> Result<String, ErrorKind> {
+) -> Result<Vec<u8>, ErrorKind> {
     let mut fields = fields(request, quirks)?;
     let text = settings::answer_format(request).map(|format| {
-        let mut own =
+        let mut rest =
             fields.remove("text").and_then(|own| own.as_object().cloned()).unwrap_or_default();
-        own.remove("format");
-        let format = format.field("type", "json_schema").end();
-        settings::with_fields(Object::new(), &own).raw("format", &format).end()
+        rest.remove("format");
+        TextConfig { rest, format: Format::JsonSchema(format) }
     });
-    let mut body = settings::begin_body(request, &fields);
-    if let Some(text) = text {
-        body = body.raw("text", &text);
-    }
-    if let Some(system) = request.system {
-        body = body.field("instructions", system);
-    }
-    let api = &request.tools.api;
-    let input = request.messages.iter().map(|message| message.encoded(api, |it| items(it, api)));
-    Ok(body.list("input", &Vec::from_iter(input)).end())
+    let (api, mut room) = (&request.tools.api, settings::MAX_HISTORY_BYTES);
+    let history = request.messages.iter().map(|message| {
+        let encoded = message.encoded(api, |it| items(&media::fit(it, room), api));
+        room = room.saturating_sub(encoded.len());
+        encoded
+    });
+    let body = |input| Body { text, instructions: request.system, input };
+    Ok(settings::body(request, fields, history.collect(), body))
 }
 
 fn fields(request: &Request<'_>, quirks: Quirks) -> Result<Map<String, Value>, ErrorKind> {
@@ -73,55 +127,36 @@ fn items(message: &Message, api: &str) -> String {
 fn user_items(message: &Message) -> Vec<String> {
     let parts = message.parts();
     let result = |(id, pieces): (&str, Vec<Piece<'_>>)| {
-        let item =
-            Object::new().field("type", "function_call_output").field("call_id", &call_id(id));
-        with_content(item, "output", &pieces).end()
+        to_text(&Item::FunctionCallOutput { call_id: call_id(id), output: Said::of(&pieces, part) })
     };
     let mut items: Vec<_> = content::results(&parts).map(result).collect();
     let prompt = content::prompt(&parts);
     if !prompt.is_empty() {
-        items.push(with_content(message_from("user"), "content", &prompt).end());
+        items.push(to_text(&Item::Message { role: Role::User, content: Said::of(&prompt, part) }));
     }
     items
 }
 
-fn message_from(role: &str) -> Object {
-    Object::new().field("type", "message").field("role", role)
-}
-
-fn with_content(item: Object, name: &str, pieces: &[Piece<'_>]) -> Object {
-    let part = |piece: &Piece<'_>| {
-        let of = |kind| Object::new().field("type", kind);
-        let part = match piece {
-            Piece::Text(text) => of("input_text").field("text", text),
-            Piece::Image(url) => of("input_image").field("image_url", url).field("detail", "auto"),
-            Piece::File { name, data_url } => {
-                of("input_file").field("filename", name).field("file_data", data_url)
-            }
-            Piece::FileAt(url) => of("input_file").field("file_url", url),
-        };
-        part.end()
-    };
-    match content::plain_text(pieces) {
-        Some(text) => item.field(name, &text),
-        None => item.list(name, &Vec::from_iter(pieces.iter().map(part))),
+fn part<'a>(piece: &'a Piece<'_>) -> ContentPart<'a> {
+    match piece {
+        Piece::Text(text) => ContentPart::Text { text },
+        Piece::Image(url) => ContentPart::Image { image_url: url, detail: "auto" },
+        Piece::File { name, data_url } => ContentPart::File { filename: name, file_data: data_url },
+        Piece::FileAt(url) => ContentPart::FileAt { file_url: url },
     }
 }
 
 /// A reply from another model or server: its text and its calls.
 fn foreign_items(message: &Message) -> Vec<String> {
-    let text = Some(message.text()).filter(|text| !text.trim().is_empty());
-    let text = text.map(|text| message_from("assistant").field("content", &text).end());
+    let text = Some(message.text()).filter(|text| !text.trim().is_empty()).map(Said::Text);
+    let text = text.map(|content| to_text(&Item::Message { role: Role::Assistant, content }));
     let calls = content::calls(message);
-    text.into_iter().chain(calls.iter().map(|call| call_item(call).end())).collect()
+    text.into_iter().chain(calls.iter().map(|call| call_item(call, Fields::new()))).collect()
 }
 
-fn call_item(call: &Call) -> Object {
-    Object::new()
-        .field("type", "function_call")
-        .field("call_id", &call_id(&call.id))
-        .field("name", &call.name)
-        .field("arguments", &call.arguments)
+fn call_item(call: &Call, mut echoed: Fields<'_>) -> String {
+    echoed.retain(|name, _| !["type", "call_id", "name", "arguments"].contains(&&**name));
+    to_text(&Item::FunctionCall { call_id: call_id(&call.id), function: call, echoed })
 }
 
 fn call_id(id: &str) -> Cow<'_, str> {
@@ -148,9 +183,9 @@ fn echo(original: &str, calls: Vec<Call>) -> Option<Vec<String>> {
             item.remove("id");
         }
         Some(if is(&item, "function_call") {
-            call_item(calls.next()?).rest(&item, &["type", "call_id", "name", "arguments"]).end()
+            call_item(calls.next()?, item)
         } else if untied {
-            Object::new().rest(&item, &[]).end()
+            to_text(&item)
         } else {
             whole.to_owned()
         })

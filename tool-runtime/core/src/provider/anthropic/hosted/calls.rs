@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::conversation::{Message, Part};
 use crate::tool::Content;
@@ -189,4 +189,24 @@ pub(crate) fn calls_since(messages: &[Message], first: usize) -> Vec<HostedCall>
         }
     }
     calls.into_iter().filter(|(latest, _)| *latest >= first).map(|(_, call)| call).collect()
+}
+
+/// For each call of `reply` that `is_open`, the result that the server gives when a tool is unavailable.
+pub(crate) fn unavailable(reply: &Message, is_open: impl Fn(&str) -> bool) -> Vec<String> {
+    let failed = |call: &Value| {
+        let id = &call["id"];
+        let kind = match call["name"].as_str().unwrap_or_default() {
+            _ if call["type"] == "mcp_tool_use" => {
+                let kind = "mcp_tool_result";
+                return json!({"type": kind, "tool_use_id": id, "is_error": true, "content": "unavailable"});
+            }
+            search if search.starts_with("tool_search_tool_") => "tool_search_tool_result".into(),
+            name => format!("{name}_tool_result"),
+        };
+        let error = json!({"type": format!("{kind}_error"), "error_code": "unavailable"});
+        json!({"type": kind, "tool_use_id": id, "content": error})
+    };
+    let blocks = reply.values();
+    let open = blocks.iter().filter(|block| block["id"].as_str().is_some_and(&is_open));
+    open.map(|call| failed(call).to_string()).collect()
 }

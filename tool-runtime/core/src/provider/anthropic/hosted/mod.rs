@@ -16,12 +16,13 @@
 //! no builder here can be declared as JSON, with [`Tool::hosted`].
 
 mod calls;
+pub(super) mod rules;
 mod web;
 
 use serde_json::json;
 
 pub use calls::{CodeRun, FetchedPage, HostedCall, HostedError, HostedOutput, SearchHit};
-pub(crate) use calls::{calls_since, read_result};
+pub(crate) use calls::{calls_since, read_result, unavailable};
 pub use web::{Location, WebFetch, WebSearch};
 
 use crate::tool::{Native, Tool, Toolset};

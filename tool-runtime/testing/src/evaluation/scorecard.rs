@@ -8,7 +8,7 @@ use tool_runtime_core::{ToolCall, Usage};
 /// How a model did. It displays as a list of the misses and a summary.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Report {
+pub struct Scorecard {
     /// One result per case, in the order in which the cases were added.
     pub cases: Vec<CaseResult>,
 }
@@ -40,7 +40,7 @@ pub enum Grade {
     Failed(String),
 }
 
-impl Report {
+impl Scorecard {
     /// How many cases were right.
     pub fn right(&self) -> usize {
         self.cases.iter().filter(|case| case.grade == Grade::Right).count()
@@ -72,7 +72,7 @@ impl Report {
     }
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for Scorecard {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // The reasons quote the model, and are headed for a terminal.
         let plain = |text: &str| text.replace(char::is_control, " ");

@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::API;
-use super::models::Model;
+use super::{HostedOutput, ToolSearch, read_result};
 use crate::conversation::{ErrorKind, Message};
-use crate::hosted::{HostedOutput, ToolSearch, read_result};
+use crate::provider::anthropic::API;
+use crate::provider::anthropic::models::Model;
 use crate::provider::{Definition, Request, ToolChoice};
 use crate::tool::{DefinitionError, Native, Tool, Toolset};
 
@@ -13,7 +13,7 @@ const CODE: &str = "code_execution_";
 const TOOL_SEARCH: &str = "tool_search_tool_";
 const WEB: [&str; 2] = ["web_search_", "web_fetch_"];
 
-pub(super) fn native(tool: &Tool) -> Option<&Native> {
+pub(crate) fn native(tool: &Tool) -> Option<&Native> {
     tool.native_form().filter(|native| native.api == API)
 }
 
@@ -21,7 +21,7 @@ fn kind(definition: &Value) -> &str {
     definition["type"].as_str().unwrap_or_default()
 }
 
-pub(super) fn runs_on_server(definition: &Value) -> bool {
+pub(crate) fn runs_on_server(definition: &Value) -> bool {
     [CODE, TOOL_SEARCH].iter().chain(&WEB).any(|start| kind(definition).starts_with(start))
 }
 
@@ -36,18 +36,18 @@ fn is_called_from_code(definition: &Value) -> bool {
 
 /// What each definition has to know about the rest of its toolset.
 #[derive(Default)]
-pub(super) struct Surroundings {
+pub(crate) struct Surroundings {
     /// The `type` of the code execution that can call tools.
-    pub(super) code: Option<String>,
+    pub(crate) code: Option<String>,
     /// Without a search, deferred tools would be invisible, so they go out in full.
-    pub(super) has_search: bool,
+    pub(crate) has_search: bool,
     /// The search for deferred tools that came without one.
-    pub(super) added_search: Toolset,
+    pub(crate) added_search: Toolset,
     direct_only: bool,
 }
 
 impl Surroundings {
-    pub(super) fn of(tools: &Toolset, model: Model) -> Self {
+    pub(crate) fn of(tools: &Toolset, model: Model) -> Self {
         let find = |start: &str| {
             let mut kinds = tools.iter().filter_map(native).map(|native| kind(&native.definition));
             kinds.find(|kind| kind.starts_with(start))
@@ -65,7 +65,7 @@ impl Surroundings {
     }
 
     /// The entry of a tool that Anthropic defines.
-    pub(super) fn define(&self, tool: &Tool, native: &Native) -> Result<String, DefinitionError> {
+    pub(crate) fn define(&self, tool: &Tool, native: &Native) -> Result<String, DefinitionError> {
         if let Some(fault) = fault(tool, &native.definition) {
             return Err(DefinitionError::new(tool.name(), fault));
         }
@@ -103,7 +103,7 @@ fn fault(tool: &Tool, definition: &Value) -> Option<&'static str> {
 }
 
 /// A call from code can be neither forced nor limited to one per reply.
-pub(super) fn verify_choice(request: &Request<'_>) -> Result<(), ErrorKind> {
+pub(crate) fn verify_choice(request: &Request<'_>) -> Result<(), ErrorKind> {
     let (option, only) = match request.tool_choice {
         ToolChoice::None => return Ok(()),
         _ if request.options.disable_parallel_tool_use => ("`disable_parallel_tool_use`", None),
@@ -125,17 +125,17 @@ pub(super) fn verify_choice(request: &Request<'_>) -> Result<(), ErrorKind> {
 }
 
 /// Whether the pages that these tools fetch can be cited.
-pub(super) fn fetch_citable(tools: &Toolset) -> bool {
+pub(crate) fn fetch_citable(tools: &Toolset) -> bool {
     tools.iter().filter_map(native).any(|native| native.definition["citations"]["enabled"] == true)
 }
 
 /// Whether documents or search results in the history can be cited.
-pub(super) fn has_citable(history: &[Message]) -> bool {
+pub(crate) fn has_citable(history: &[Message]) -> bool {
     history.iter().any(|message| message.json().contains(r#""citations":{"enabled":true}"#))
 }
 
 /// The names in a tool search's result block.
-pub(super) fn found_by_search(block: &str) -> Vec<String> {
+pub(crate) fn found_by_search(block: &str) -> Vec<String> {
     match read_result(&serde_json::from_str(block).unwrap_or_default()) {
         Ok(HostedOutput::Tools(names)) => names,
         _ => Vec::new(),
