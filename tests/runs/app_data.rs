@@ -87,7 +87,7 @@ async fn it_stays_with_the_whole_result_when_the_request_has_a_changed_one() {
     let output = Output::new(Document::text("Plain").citable()).for_app(rows());
     let prompt = Prompt::from(Document::text("Not citable")).with("Go");
     let reply = bench.deploy(with_query(output)).run(prompt).await.unwrap();
-    let sent = bench.model.requests()[1].body()["messages"][2].to_string();
+    let sent = bench.script.requests()[1].body()["messages"][2].to_string();
     assert_has(&sent, r#""enabled":false"#);
     assert_has(reply.conversation().messages()[2].json(), r#""enabled":true"#);
     assert_eq!(app_data(reply.conversation().results()), [Some(rows())]);

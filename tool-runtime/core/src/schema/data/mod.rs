@@ -5,6 +5,7 @@
 
 mod deserializer;
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
@@ -27,6 +28,8 @@ pub(super) type Entry = (SmolStr, Data);
 
 /// A JSON value. Objects keep their order, and have no key twice.
 #[derive(Clone, Debug)]
+// A one-byte tag has each move copy unaligned pieces, which stalls the processor.
+#[repr(u64)]
 pub enum Data {
     Null,
     Bool(bool),
@@ -225,9 +228,12 @@ impl<'de> Visitor<'de> for Builder {
 
     fn visit_map<A: MapAccess<'de>>(self, mut input: A) -> Result<Data, A::Error> {
         let (inner, mut entries) = (self.inner()?, Vec::new());
-        while let Some(key) = input.next_key::<SmolStr>()? {
+        while let Some(Key(key)) = input.next_key()? {
             match key.strip_prefix(PRIVATE) {
-                None => entries.push((key, input.next_value_seed(inner)?)),
+                None => {
+                    let value = input.next_value_seed(inner)?;
+                    entries.push((SmolStr::new(key), value))
+                }
                 Some("Number") => {
                     let number = input.next_value::<String>()?.parse();
                     return Ok(self.number(number.map_err(de::Error::custom)?));
@@ -240,6 +246,11 @@ impl<'de> Visitor<'de> for Builder {
         Ok(Data::Object(entries.into()))
     }
 }
+
+/// A key that is borrowed where the input allows.
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
 fn keep_last_of_each_key(entries: &mut Vec<Entry>) {
     let repeats = |at: usize| entries[..at].iter().any(|(key, _)| *key == entries[at].0);

@@ -72,7 +72,10 @@ impl<'t> Walk<'t> {
         }
         let (entries, mut findings, mut given) = (value.entries(), Findings::default(), 0);
         for (position, (key, field)) in entries.iter().enumerate() {
-            let property = object.property(key);
+            // Models mostly write the keys in the order that they were shown.
+            let expected =
+                object.properties.get(position).filter(|it| it.name.as_str() == key.as_str());
+            let property = expected.or_else(|| object.property(key));
             if property.is_some_and(|property| self.leaves_out(property, field)) {
                 findings.changes.push((position, None));
                 findings.is_mended |= !self.tree.is_derived;
