@@ -98,12 +98,17 @@ impl Decoder for Reply {
 struct Line(String);
 
 impl Framing for Line {
-    fn next(&mut self, bytes: &mut &[u8]) -> Result<Option<&str>, ApiError> {
-        if self.0.ends_with('\n') {
-            self.0.clear();
+    fn feed(
+        &mut self,
+        bytes: &[u8],
+        take: &mut dyn FnMut(&str) -> Result<bool, ApiError>,
+    ) -> Result<bool, ApiError> {
+        self.0.push_str(str::from_utf8(bytes).unwrap());
+        while let Some((line, rest)) = self.0.split_once('\n') {
+            take(line)?;
+            self.0 = rest.into();
         }
-        std::io::BufRead::read_line(bytes, &mut self.0).unwrap();
-        Ok(self.0.strip_suffix('\n'))
+        Ok(false)
     }
 }
 

@@ -66,8 +66,6 @@ pub(super) struct Fields<'a> {
     is_error: Option<bool>,
     caller: Value,
     #[serde(borrow)]
-    text: Option<&'a RawValue>,
-    #[serde(borrow)]
     input: Option<&'a RawValue>,
     #[serde(borrow)]
     content: Option<&'a RawValue>,
@@ -157,12 +155,10 @@ impl Block {
     /// It is not a JSON object, or a field that the loop reads has the wrong type.
     pub fn parse(json: String) -> serde_json::Result<Self> {
         // A `Value` is stricter than raw JSON about depth and escapes, as is the API that gets it back.
-        serde_json::from_str::<serde_json::Map<String, Value>>(&json)?;
+        let whole: serde_json::Map<String, Value> = serde_json::from_str(&json)?;
         let fields: Fields<'_> = serde_json::from_str(&json)?;
         let kind = match fields.kind {
-            Type::Text => text_kind(&serde_json::from_str::<String>(
-                fields.text.map_or("\"\"", RawValue::get),
-            )?),
+            Type::Text => text_kind(whole.get("text").map_or(Ok(""), <&str>::deserialize)?),
             Type::Thinking => Kind::Filler,
             Type::ToolUse => Kind::Call {
                 name: fields.tool_name(),

@@ -42,24 +42,20 @@ impl<'a> CallIds<'a> {
         Self { machine, reply_key, calls: Vec::new() }
     }
 
-    /// `delta` with its call's final id. Where a decoder repeats a label, arguments belong to the
+    /// Gives `delta` its call's final id. Where a decoder repeats a label, arguments belong to the
     /// latest such call, and the calls complete in order.
-    pub(crate) fn in_delta<'d>(&'d mut self, delta: Delta<'d>) -> Delta<'d> {
-        match delta {
-            Delta::CallStarted { id: label, name } => {
-                let at = self.begin(label);
-                Delta::CallStarted { id: &self.calls[at].id, name }
+    #[inline]
+    pub(crate) fn in_delta<'d>(&'d mut self, delta: &mut Delta<'d>) {
+        let (at, id) = match delta {
+            Delta::CallStarted { id, .. } => (self.begin(id), id),
+            Delta::CallArguments { id, .. } => {
+                let known = self.calls.iter().rposition(|call| call.label == *id);
+                (known.unwrap_or_else(|| self.begin(id)), id)
             }
-            Delta::CallArguments { id: label, fragment } => {
-                let known = self.calls.iter().rposition(|call| call.label == label);
-                let at = known.unwrap_or_else(|| self.begin(label));
-                Delta::CallArguments { id: &self.calls[at].id, fragment }
-            }
-            Delta::CallComplete { id: label, name, arguments } => {
-                Delta::CallComplete { id: self.complete(label), name, arguments }
-            }
-            other => other,
-        }
+            Delta::CallComplete { id, .. } => return *id = self.complete(id),
+            _ => return,
+        };
+        *id = &self.calls[at].id;
     }
 
     /// Gives the reply's calls the ids that their deltas had.

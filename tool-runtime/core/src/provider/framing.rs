@@ -9,12 +9,16 @@ use crate::conversation::ApiError;
 
 /// Cuts one response into the events that its [`Decoder`](super::Decoder) takes.
 pub trait Framing: Send {
-    /// Takes from `bytes` up to the end of the next event, and returns its data. Without a whole
-    /// event it keeps all of `bytes` for the next call.
+    /// Gives the data of each event that `bytes` completes to `take`, and keeps the rest for the
+    /// next call. It stops at once, with that answer, when `take` says that the reply is complete.
     ///
     /// # Errors
-    /// The bytes are malformed, or the event is too large.
-    fn next(&mut self, bytes: &mut &[u8]) -> Result<Option<&str>, ApiError>;
+    /// The bytes are malformed, an event is too large, or `take` fails.
+    fn feed(
+        &mut self,
+        bytes: &[u8],
+        take: &mut dyn FnMut(&str) -> Result<bool, ApiError>,
+    ) -> Result<bool, ApiError>;
 
     /// What ends an event, for a server that leaves it out after the last.
     fn separator(&self) -> &'static [u8] {
@@ -22,28 +26,28 @@ pub trait Framing: Send {
     }
 }
 
-pub(super) struct ServerSentEvents {
-    decoder: SseDecoder,
-    data: String,
-}
+pub(super) struct ServerSentEvents(SseDecoder);
 
 impl ServerSentEvents {
     pub(super) fn new() -> Self {
-        let limit = const { NonZeroUsize::new(MAX_CONTENT_BYTES).unwrap() };
-        Self { decoder: SseDecoder::with_limit(limit), data: String::new() }
+        Self(SseDecoder::with_limit(const { NonZeroUsize::new(MAX_CONTENT_BYTES).unwrap() }))
     }
 }
 
 impl Framing for ServerSentEvents {
-    fn next(&mut self, bytes: &mut &[u8]) -> Result<Option<&str>, ApiError> {
-        while let Some(event) = self.decoder.next(bytes) {
-            let event = event.map_err(|_| too_large(MAX_CONTENT_BYTES, "bytes in one event"))?;
-            if let SseEvent::Message(event) = event {
-                self.data = event.data;
-                return Ok(Some(&self.data));
+    fn feed(
+        &mut self,
+        mut bytes: &[u8],
+        take: &mut dyn FnMut(&str) -> Result<bool, ApiError>,
+    ) -> Result<bool, ApiError> {
+        loop {
+            match &self.0.next(&mut bytes) {
+                Some(Ok(SseEvent::Message(event))) if take(&event.data)? => return Ok(true),
+                Some(Ok(_)) => {}
+                Some(Err(_)) => return Err(too_large(MAX_CONTENT_BYTES, "bytes in one event")),
+                None => return Ok(false),
             }
         }
-        Ok(None)
     }
 
     fn separator(&self) -> &'static [u8] {

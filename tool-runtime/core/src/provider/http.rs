@@ -281,15 +281,10 @@ impl Body {
         listener: &mut (dyn FnMut(Delta<'_>) + Send),
     ) -> Result<(), ApiError> {
         let separator = framing.separator();
-        let mut feed = |mut bytes: &[u8]| {
-            while let Some(data) = framing.next(&mut bytes)? {
-                let is_complete = decoder.event(data, listener);
-                *reported = decoder.usage();
-                if is_complete? {
-                    return Ok(true);
-                }
-            }
-            Ok::<_, ApiError>(false)
+        let mut feed = |bytes: &[u8]| {
+            let is_complete = framing.feed(bytes, &mut |data| decoder.event(data, listener));
+            *reported = decoder.usage();
+            is_complete
         };
         while let Some(chunk) = self.chunk(MAX_STREAM_BYTES).await? {
             if feed(chunk.as_ref())? {

@@ -53,7 +53,7 @@ impl EarlyCalls {
         let (runner, asked, (send_review, review)) =
             (Arc::clone(runner), request.clone(), oneshot::channel());
         let task = async move {
-            let review = runner.admit(&asked, &[]).await;
+            let review = runner.admit(&asked, &Default::default()).await;
             let call = review.1.clone().filter(|_| may_start(&review));
             send_review.send(review).ok()?;
             Some(runner.execute(call?).await)

@@ -15,8 +15,7 @@ use tracing::{Instrument, Span};
 use super::claims::IN_MEMORY;
 use super::{RunHandle, Runner, trace};
 use crate::conversation::machine::{Effect, Input, Job, Machine};
-use crate::conversation::{Conversation, Error, ErrorKind, Limit, Usage};
-use crate::provider::Delta;
+use crate::conversation::{Conversation, Error, ErrorKind, Limit, Stop, Usage};
 use crate::tool::{Call, CallResult};
 use early::EarlyCalls;
 
@@ -194,14 +193,9 @@ impl Driver {
         let room =
             if runner.agent.options.start_early { machine.room_for_early_calls() } else { 0 };
         self.early = EarlyCalls::with_room(room);
-        let listener = |delta: Delta<'_>, key: &str| {
-            if let Delta::CallComplete { id, name, arguments } = delta {
-                self.early.offer(runner, &span, key, [id, name, arguments]);
-            }
-        };
-        let input = runner.ask(machine, &mut self.streaming, listener).await;
-        if !matches!(&input, Input::Replied { turn, .. } if turn.stop == crate::provider::Stop::ToolUse)
-        {
+        let on_call = |call: [&str; 3], key: &str| self.early.offer(runner, &span, key, call);
+        let input = runner.ask(machine, &mut self.streaming, on_call).await;
+        if !matches!(&input, Input::Replied { turn, .. } if turn.stop == Stop::ToolUse) {
             self.early = EarlyCalls::default();
         }
         input
@@ -210,7 +204,7 @@ impl Driver {
     async fn review(&mut self, job: Job) -> Input {
         let (review, call) = match self.early.review(job.position, &job.call).await {
             Some(reviewed) => reviewed,
-            None => self.runner.admit(&job.call, &job.unknown).await,
+            None => self.runner.admit(&job.call, &job.precedent).await,
         };
         self.reviewed.extend(call.map(|call| (job.position, call)));
         Input::Reviewed(job.position, review)

@@ -11,7 +11,7 @@ use tracing::Instrument;
 
 use super::Runner;
 use crate::agent::{Verdict, trace};
-use crate::conversation::machine::{Admission, Job, Review};
+use crate::conversation::machine::{Admission, Job, Precedent, Review};
 use crate::conversation::{Schedule, ToolCall, Usage, not_run};
 use crate::provider::ToolChoice;
 use crate::schema::Data;
@@ -23,16 +23,16 @@ const OVERDUE: Duration = Duration::from_millis(100);
 impl Runner {
     /// Checks a call against its tool and the hooks.
     pub async fn review(&self, job: &Job) -> Review {
-        self.admit(&job.call, &job.unknown).await.0
+        self.admit(&job.call, &job.precedent).await.0
     }
 
-    /// Also gives the call that has passed. It must not repeat any of the `unknown` arguments.
+    /// Also gives the call that has passed.
     pub(in crate::agent) async fn admit(
         &self,
         request: &ToolCall,
-        unknown: &[String],
+        precedent: &Precedent,
     ) -> (Review, Option<Call>) {
-        match self.try_admit(request, unknown).await {
+        match self.try_admit(request, precedent).await {
             Ok((admission, call)) => (Review(Ok(admission)), Some(call)),
             Err(error) => {
                 let bytes = self.agent.options.call_limits.result_bytes;
@@ -44,7 +44,7 @@ impl Runner {
     async fn try_admit(
         &self,
         request: &ToolCall,
-        unknown: &[String],
+        Precedent { needs_approval, unknown }: &Precedent,
     ) -> Result<(Admission, Call), ToolError> {
         let options = &self.agent.options;
         if options.tool_choice == ToolChoice::None {
@@ -71,6 +71,8 @@ impl Runner {
         for hook in &options.hooks[..last_change.unwrap_or(0)] {
             proposed_change(hook.before(&call).await)?;
         }
+        effects.confirm |= needs_approval;
+        // A person who approves a call may ask for a repeat.
         if !effects.is_repeatable() && !effects.confirm && repeats([&proposed, &call], unknown) {
             return Err(not_run(
                 "the outcome of an identical earlier call is unknown, and this tool is not safe to \
@@ -85,7 +87,7 @@ impl Runner {
                 overlaps,
             },
             needs_approval: effects.confirm,
-            arguments: call.data().to_string(),
+            arguments: (effects.confirm || last_change.is_some()).then(|| call.data().to_string()),
             is_changed_by_hook: last_change.is_some(),
         };
         Ok((admission, call))

@@ -34,12 +34,12 @@ impl Runner {
     }
 
     /// One attempt. `usage` follows the provider's reports, so it is right even if this is dropped.
-    /// `listener` gets each piece of the reply, and the reply's key.
+    /// `on_call` gets the id, name and arguments of each call that is complete, and the reply's key.
     pub(in crate::agent) async fn ask(
         &self,
         machine: &Machine,
         usage: &mut Usage,
-        mut listener: impl FnMut(Delta<'_>, &str) + Send,
+        mut on_call: impl FnMut([&str; 3], &str) + Send,
     ) -> Input {
         let (request, abilities) = self.request(machine);
         let span = trace::chat(&*self.agent.core.provider, &self.conversation);
@@ -49,9 +49,17 @@ impl Runner {
         let key = Uuid::new_v4().to_string();
         let mut ids = CallIds::new(machine, &key);
         let mut listener = |delta: Delta<'_>| {
-            let delta = ids.in_delta(delta);
-            self.events.send(|| Happening::of_delta(delta));
-            listener(delta, &key);
+            // Nearly all deltas end here in a run that nobody watches.
+            if self.events.is_open()
+                || matches!(delta, Delta::CallStarted { .. } | Delta::CallComplete { .. })
+            {
+                let mut delta = delta;
+                ids.in_delta(&mut delta);
+                self.events.send(|| Happening::of_delta(delta));
+                if let Delta::CallComplete { id, name, arguments } = delta {
+                    on_call([id, name, arguments], &key);
+                }
+            }
         };
         let mut turn =
             match self.exchange(&request, usage, &mut listener).instrument(span.clone()).await {

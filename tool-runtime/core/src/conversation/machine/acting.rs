@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::effects::Refusal;
-use super::{Effect, Finish, Job, Machine, Notice, Review};
+use super::{Effect, Finish, Job, Machine, Notice, Precedent, Review};
 use crate::conversation::calls::{OpenCall, Schedule, Stage, lost, sorted};
 use crate::conversation::results::{Decided, Finished};
 use crate::conversation::{Conversation, ErrorKind, Message, Part, ToolCall};
@@ -51,11 +51,7 @@ impl Machine {
 
     pub(super) fn review(&self, position: usize) -> Effect {
         let (state, open) = (&self.conversation.0, &self.conversation.0.calls[position]);
-        // A person who approves a call may ask for a repeat.
-        let unknown = state
-            .uncertain
-            .iter()
-            .filter(|(tool, _)| *tool == open.call.name && !open.needs_approval);
+        let unknown = state.uncertain.iter().filter(|(tool, _)| *tool == open.call.name);
         let unknown = unknown.map(|(_, arguments)| arguments.clone()).collect();
         let (call, history) = (open.call.clone(), History::default());
         Effect::Review(Job {
@@ -63,7 +59,7 @@ impl Machine {
             call,
             is_read_only: false,
             is_repeatable: false,
-            unknown,
+            precedent: Precedent { needs_approval: open.needs_approval, unknown },
             history,
         })
     }
@@ -74,8 +70,8 @@ impl Machine {
             Err(refusal) => return self.acting.refusal = Some((position, refusal)),
         };
         let open = &mut self.conversation.0.calls[position];
-        open.rewritten = Some(admission.arguments).filter(|it| *it != open.call.arguments);
-        open.needs_approval |= admission.needs_approval;
+        open.rewritten = admission.arguments.filter(|it| *it != open.call.arguments);
+        open.needs_approval = admission.needs_approval;
         // Arguments that a person has written stay approved when they are only made canonical.
         let holds = |approved: &str| {
             !admission.is_changed_by_hook && approved == open.call.arguments
@@ -145,7 +141,7 @@ impl Machine {
             call,
             is_read_only,
             is_repeatable,
-            unknown: Vec::new(),
+            precedent: Precedent::default(),
             history,
         }))
     }

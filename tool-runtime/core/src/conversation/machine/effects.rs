@@ -179,15 +179,23 @@ pub struct Declared {
 pub struct Job {
     /// Its position in its reply.
     pub position: usize,
-    /// The call. After its review, it has its canonical arguments.
+    /// The call. After its review, it has the arguments that hooks and approvers have settled on.
     pub call: ToolCall,
     /// Its review found that it changes nothing.
     pub is_read_only: bool,
     /// Its review found it safe to repeat.
     pub is_repeatable: bool,
+    pub(crate) precedent: Precedent,
+    pub(crate) history: History,
+}
+
+/// What earlier reviews and calls mean for a review.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Precedent {
+    /// An earlier review asked for approval, which stands whatever this one finds.
+    pub(crate) needs_approval: bool,
     /// The arguments of this tool's calls whose outcome is unknown, and that it must not repeat.
     pub(crate) unknown: Vec<String>,
-    pub(crate) history: History,
 }
 
 /// What a call's tool and the hooks say of it.
@@ -198,8 +206,9 @@ pub struct Review(pub(crate) Result<Admission, Refusal>);
 pub(crate) struct Admission {
     pub(crate) schedule: Schedule,
     pub(crate) needs_approval: bool,
-    /// The canonical arguments.
-    pub(crate) arguments: String,
+    /// The canonical arguments, if a person has to see them or a hook has changed them. Otherwise
+    /// they follow from the model's.
+    pub(crate) arguments: Option<String>,
     pub(crate) is_changed_by_hook: bool,
 }
 

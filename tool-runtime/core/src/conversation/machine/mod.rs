@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use archive::{Archive, Segment};
-pub(crate) use effects::{Admission, Forcing, Notice};
+pub(crate) use effects::{Admission, Forcing, Notice, Precedent};
 pub use effects::{Declared, Effect, Input, Job, Review, Settings, Strictness};
 
 use super::budget::Spent;

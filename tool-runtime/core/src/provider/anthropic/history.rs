@@ -13,6 +13,10 @@ use crate::tool::{Content, SearchResult};
 /// A request holds 32 MB, and the text of a full context window takes about 4.
 const MAX_HISTORY_BYTES: usize = 28_000_000;
 
+// Inside a JSON string the quotes would be escaped.
+const DOCUMENT: &str = r#""type":"document""#;
+const SEARCH_RESULT: &str = r#""type":"search_result""#;
+
 /// The blocks of each message, as a JSON array. Each message is looked at once, and most need no change.
 pub(super) fn contents<'a>(messages: &[&'a Message]) -> Vec<Cow<'a, str>> {
     let mut room = MAX_HISTORY_BYTES;
@@ -30,7 +34,7 @@ pub(super) fn contents<'a>(messages: &[&'a Message]) -> Vec<Cow<'a, str>> {
 fn change(message: &Message, earlier: &[&Message], room: usize) -> Option<String> {
     let fitted = media::fit(message, room);
     let mut blocks = Vec::new();
-    if holds(&fitted, "document") || holds(&fitted, "search_result") {
+    if holds(&fitted, DOCUMENT) || holds(&fitted, SEARCH_RESULT) {
         blocks = fitted.values();
     }
     let results = blocks.iter_mut().filter_map(result_pieces);
@@ -42,9 +46,8 @@ fn change(message: &Message, earlier: &[&Message], room: usize) -> Option<String
     }
 }
 
-/// Inside a JSON string the quotes would be escaped.
 fn holds(message: &Message, kind: &str) -> bool {
-    message.role() == Role::User && message.json().contains(&format!(r#""type":"{kind}""#))
+    message.role() == Role::User && message.json().contains(kind)
 }
 
 /// A result holds search results only, or none. Text beside them becomes a search result of its
@@ -71,7 +74,7 @@ fn agree_on_citations(blocks: &mut [Value], earlier: &[&Message]) -> bool {
     if documents(blocks).next().is_none() {
         return false;
     }
-    let citable = match earlier.iter().find(|message| holds(message, "document")) {
+    let citable = match earlier.iter().find(|message| holds(message, DOCUMENT)) {
         Some(first) => documents(&mut first.values()).any(is_citable),
         None => documents(blocks).any(is_citable),
     };

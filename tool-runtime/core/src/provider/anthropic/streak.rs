@@ -43,6 +43,7 @@ pub(super) struct Streak {
 }
 
 #[derive(Deserialize)]
+#[serde(transparent)]
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl Streak {
@@ -56,10 +57,12 @@ impl Streak {
 
     /// The block, kind and string of an event that continues the streak. Any other event, however
     /// close, gives `None` and is parsed whole.
+    #[inline]
     pub(super) fn read<'a>(&self, event: &'a str) -> Option<(usize, Piece, Cow<'a, str>)> {
         let close = |text: &'a str| text.trim_end_matches(' ').strip_suffix('}');
         let string = close(close(event.strip_prefix(&self.opening)?)?)?;
-        let Text(text) = serde_json::from_str(string).ok()?;
-        Some((self.index, self.piece, text))
+        let mut json = serde_json::Deserializer::from_str(string);
+        let Text(text) = Text::deserialize(&mut json).ok()?;
+        json.end().ok().map(|()| (self.index, self.piece, text))
     }
 }
