@@ -7,7 +7,7 @@ cd "$(dirname "$0")"
 command -v cargo-fuzz >/dev/null || cargo install --locked cargo-fuzz
 # Without a sanitizer, which safe Rust has little use for, cargo-fuzz works on a stable toolchain.
 export RUSTC_BOOTSTRAP=1
-[ $# -gt 0 ] || set -- anthropic responses chat arguments conversation
+[ $# -gt 0 ] || set -- anthropic responses chat arguments schemas conversation
 
 for target in "$@"; do
     seeds=seeds/$target

@@ -9,3 +9,4 @@ mod setup;
 mod storage;
 mod support;
 mod throughput;
+mod upgrades;

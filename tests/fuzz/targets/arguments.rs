@@ -4,7 +4,9 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use tool_runtime::{ToolErrorKind, Toolset, input, tool, tools};
+use serde::Serialize;
+use serde_json::json;
+use tool_runtime::{Call, ToolErrorKind, Toolset, input, tool, tools};
 use tool_runtime_fuzz::block_on;
 
 #[input]
@@ -16,9 +18,11 @@ enum Filter {
 }
 
 #[input]
+#[derive(Serialize)]
 #[serde(untagged)]
 enum Sum {
     Number(i64),
+    Same { left: Box<Sum> },
     Plus { left: Box<Sum>, plus: Box<Sum> },
     Minus { left: Box<Sum>, minus: Box<Sum> },
 }
@@ -30,9 +34,10 @@ enum Shape {
     Label { text: String, bold: bool },
 }
 
-/// Take every kind of argument, and panic on any that breaks its bounds.
+/// Take every kind of argument, and panic on any that breaks its bounds or has lost a part.
 #[tool(strict = false)]
 async fn take(
+    #[context] call: &Call,
     /// Bounded.
     #[arg(default = 10, min = 1, max = 20)]
     limit: u32,
@@ -48,7 +53,8 @@ async fn take(
 ) {
     assert!((1..=20).contains(&limit));
     assert!(word.is_none_or(|word| word.bytes().all(|byte| byte.is_ascii_lowercase())));
-    drop((filter, sum, shapes));
+    assert_eq!(json!(sum), call.arguments()["sum"]);
+    drop((filter, shapes));
 }
 
 static TOOLS: LazyLock<Toolset> = LazyLock::new(|| tools![take]);

@@ -37,6 +37,10 @@ impl Site {
         format!("{}-{name}", queue(self.folder.path()))
     }
 
+    pub(crate) fn queue(&self) -> &str {
+        queue(self.folder.path())
+    }
+
     pub(crate) fn agent(&self) -> Agent {
         Agent::new(self.model.anthropic(MODEL), tools::toolset()).context(self.ledger.clone())
     }
