@@ -4,7 +4,10 @@
 #[path = "bfcl/generate.rs"]
 mod bfcl;
 
-use std::{env, error::Error, fmt::Write, fs, path::Path};
+use std::error::Error;
+use std::fmt::Write;
+use std::path::Path;
+use std::{env, fs};
 
 fn main() -> Result<(), Box<dyn Error>> {
     for (variable, cfg) in [

@@ -1,7 +1,8 @@
 //! Sessions, conversations and claims, in the shop's database. All of them survive a restart.
 
 use std::error::Error;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::{Result, ensure};
 use rusqlite::params;

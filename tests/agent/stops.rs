@@ -97,7 +97,7 @@ async fn a_pause_goes_back_without_a_user_message_and_counts_as_a_turn() {
         Turn::new().block(found(2)).say("Found."),
         say("You too."),
     ];
-    let native = tool_runtime::tooling::Native::new(
+    let native = tool_runtime::Native::new(
         "anthropic",
         json!({"type": "web_search_20250305", "name": "web_search"}),
     );

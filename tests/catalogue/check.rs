@@ -1,8 +1,7 @@
 use serde_json::{Value, json};
 use tool_runtime::check::Concern;
 use tool_runtime::testing::{ScriptedModel, say};
-use tool_runtime::tooling::Native;
-use tool_runtime::{Agent, Anthropic, Tool, Toolset};
+use tool_runtime::{Agent, Anthropic, Native, Tool, Toolset};
 
 use crate::samples::{made, many, object, shop};
 

@@ -1,6 +1,5 @@
 use tool_runtime::testing::think;
-use tool_runtime::tooling::Native;
-use tool_runtime::{ToolChoice, tools};
+use tool_runtime::{Native, ToolChoice, tools};
 
 use crate::*;
 

@@ -1,7 +1,6 @@
 use tool_runtime::hosted::ToolSearch;
 use tool_runtime::testing::{say, think};
-use tool_runtime::tooling::Native;
-use tool_runtime::tools;
+use tool_runtime::{Native, tools};
 
 use crate::*;
 

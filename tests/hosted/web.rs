@@ -2,8 +2,7 @@ use tool_runtime::hosted::{
     CodeExecution, HostedError, HostedOutput, Location, WebFetch, WebSearch,
 };
 use tool_runtime::testing::say;
-use tool_runtime::tooling::Native;
-use tool_runtime::{Limit, ToolChoice, tools};
+use tool_runtime::{Limit, Native, ToolChoice, tools};
 
 use crate::*;
 

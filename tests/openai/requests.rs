@@ -2,8 +2,7 @@
 
 use serde_json::json;
 use tool_runtime::testing::{ScriptedModel, say};
-use tool_runtime::tooling::Native;
-use tool_runtime::{Agent, Effort, Thinking, Tool, ToolChoice, tool, tools};
+use tool_runtime::{Agent, Effort, Native, Thinking, Tool, ToolChoice, tool, tools};
 
 use crate::{echoes, last_body, on_chat, on_responses};
 

@@ -48,6 +48,7 @@ enum Currency {
 
 /// Charge a card.
 #[tool]
+#[expect(clippy::too_many_arguments, reason = "each has its own spellings")]
 async fn charge(
     #[context] ledger: &Ledger,
     #[arg(undocumented)] amount: Decimal,

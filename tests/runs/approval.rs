@@ -1,6 +1,7 @@
 use std::error::Error;
 use std::future::ready;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use tool_runtime::testing::say;
 use tool_runtime::{

@@ -1,7 +1,8 @@
 use std::error::Error;
 use std::fs::{self, File};
 use std::future::{pending, ready};
-use std::io::{BufRead, BufReader, ErrorKind::AlreadyExists, Write};
+use std::io::ErrorKind::AlreadyExists;
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;

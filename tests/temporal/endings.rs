@@ -4,7 +4,8 @@ use tool_runtime::temporal::temporalio_client::WorkflowExecutionStatus;
 use tool_runtime::testing::{call, say};
 use tool_runtime::{Decision, ErrorKind, Limit, Output, Part, Tool, json};
 
-use crate::support::{History, Site, run_error, tools::toolset, with};
+use crate::support::tools::toolset;
+use crate::support::{History, Site, run_error, with};
 
 /// So large that the run's last record goes through the store.
 const LARGE: usize = 50_000;

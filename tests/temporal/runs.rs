@@ -11,7 +11,8 @@ use tool_runtime::{
     Verdict, input, json, tool, tools,
 };
 
-use crate::support::{MODEL, Site, run_error, tools::toolset, with};
+use crate::support::tools::toolset;
+use crate::support::{MODEL, Site, run_error, with};
 
 struct Rules;
 

@@ -35,6 +35,15 @@
 //! | `temporal` | Runs that outlive their process, on any number of workers |
 //! | `testing` | A scripted model, record and replay, and evaluation |
 
+#[cfg(feature = "builtin")]
+#[doc(inline)]
+pub use tool_runtime_builtin as builtin;
+#[cfg(feature = "catalogue")]
+#[doc(inline)]
+pub use tool_runtime_catalogue as catalogue;
+#[cfg(feature = "cli")]
+#[doc(inline)]
+pub use tool_runtime_cli as cli;
 #[doc(hidden)]
 pub use tool_runtime_core::__private;
 #[cfg(feature = "openai")]
@@ -47,20 +56,10 @@ pub use tool_runtime_core::{
     Verdict, check, hosted, machine, provider, run,
 };
 pub use tool_runtime_core::{
-    Call, CancellationToken, Content, Context, Document, Image, Json, Output, Progress,
+    Call, CancellationToken, Content, Context, Document, Image, Json, Native, Output, Progress,
     SearchResult, Tool, ToolError, ToolErrorKind, Toolset, Value, input, json, schema, tool,
     tooling, tools, toolset,
 };
-
-#[cfg(feature = "builtin")]
-#[doc(inline)]
-pub use tool_runtime_builtin as builtin;
-#[cfg(feature = "catalogue")]
-#[doc(inline)]
-pub use tool_runtime_catalogue as catalogue;
-#[cfg(feature = "cli")]
-#[doc(inline)]
-pub use tool_runtime_cli as cli;
 #[cfg(feature = "mcp")]
 #[doc(inline)]
 pub use tool_runtime_mcp as mcp;

@@ -3,11 +3,10 @@
 mod db;
 
 use anyhow::{Result, ensure};
+pub(crate) use db::Db;
 use rusqlite::params;
 use serde::Serialize;
 use tool_runtime::{Toolset, tool, tools};
-
-pub(crate) use db::Db;
 
 pub(crate) const SYSTEM_PROMPT: &str = "You are the support assistant of an outdoor shop. Answer \
     briefly, from the shop's records only. The customer confirms each refund before it is made.";

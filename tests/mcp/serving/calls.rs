@@ -4,9 +4,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use schemars::JsonSchema;
 use serde::Serialize;
 use tool_runtime::mcp::{Error, Server};
-use tool_runtime::tooling::Native;
 use tool_runtime::{
-    Call, Document, Image, Output, Progress, SearchResult, Tool, Toolset, input, json, tool, tools,
+    Call, Document, Image, Native, Output, Progress, SearchResult, Tool, Toolset, input, json,
+    tool, tools,
 };
 
 use crate::support::wire::{ERAS, HANDSHAKE, STATELESS, Wire, text};

@@ -5,8 +5,7 @@ use std::process::Command;
 use std::{env, process};
 
 use tool_runtime::cli::Cli;
-use tool_runtime::tooling::Native;
-use tool_runtime::{Tool, json, tool, tools};
+use tool_runtime::{Native, Tool, json, tool, tools};
 
 const ROLE: &str = "TOOL_RUNTIME_TEST_MCP_CHILD";
 /// Names a tool to add that only a provider can run.

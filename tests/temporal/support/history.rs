@@ -5,9 +5,8 @@ use tool_runtime::Value;
 use tool_runtime::temporal::temporalio_client::{
     Client, ClientOptions, WorkflowExecutionInfo, WorkflowExecutionStatus,
 };
-use tool_runtime::temporal::temporalio_common::protos::temporal::api::history::v1::{
-    HistoryEvent, history_event::Attributes,
-};
+use tool_runtime::temporal::temporalio_common::protos::temporal::api::history::v1::HistoryEvent;
+use tool_runtime::temporal::temporalio_common::protos::temporal::api::history::v1::history_event::Attributes;
 
 /// The events between two times that a workflow continues as new.
 pub(crate) struct History {

@@ -22,13 +22,12 @@ mod memory;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use tool_runtime_core::ToolError;
-
 #[cfg(unix)]
 pub use bash::Bash;
 pub use computer::{Action, Button, Computer, Desktop, Direction, Point, Region};
 pub use editor::{FileEdit, TextEditor};
 pub use memory::{Memory, MemoryScope};
+use tool_runtime_core::ToolError;
 
 /// No mutex here guards data that a panic could leave half changed.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -8,13 +8,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use tool_runtime_core::schema::Schema;
-use tool_runtime_core::tooling::Native;
-use tool_runtime_core::{Call, Tool, ToolError, Toolset};
+use tool_runtime_core::{Call, Native, Tool, ToolError, Toolset};
 
 use super::files::{
-    self, Budget, Details, Edit, Edited, MAX_DEPTH, MAX_FILE_BYTES, RESERVED, Root,
+    self, Budget, Details, Edit, Edited, MAX_DEPTH, MAX_FILE_BYTES, RESERVED, Root, cannot,
+    create_private_folder, refusal,
 };
-use super::files::{cannot, create_private_folder, refusal};
 use super::required;
 
 const ALIAS: &str = "/memories";

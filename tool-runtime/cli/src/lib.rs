@@ -23,12 +23,11 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 use std::{fmt, io};
 
+use arguments::Command;
 use clap::{CommandFactory, FromArgMatches};
 use tool_runtime_core::{Agent, Toolset};
 #[cfg(feature = "mcp")]
 use tool_runtime_mcp::Server;
-
-use arguments::Command;
 
 /// The command line of an app. Only `chat` needs a key.
 #[must_use = "a command line does nothing until it is run"]

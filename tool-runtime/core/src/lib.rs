@@ -43,11 +43,17 @@ pub mod tooling {
     //! What code that makes, inspects or calls tools at run time may have to name.
 
     pub use crate::tool::{
-        Arguments, DefinitionError, Dispatch, Effects, History, IntoOutput, MediaError, Native,
-        Source,
+        Arguments, DefinitionError, Dispatch, Effects, History, IntoOutput, MediaError, Source,
     };
 }
 
+pub use serde_json::{Value, json};
+pub use tokio_util::sync::CancellationToken;
+pub use tool::{
+    Call, Content, Context, Document, Image, Json, Native, Output, Progress, SearchResult, Tool,
+    ToolError, ToolErrorKind, Toolset,
+};
+pub use tool_runtime_macros::{input, tool, tools, toolset};
 #[cfg(feature = "agent")]
 pub use {
     agent::{
@@ -61,11 +67,3 @@ pub use {
     provider::openai::OpenAi,
     provider::{Effort, Thinking, ToolChoice},
 };
-
-pub use serde_json::{Value, json};
-pub use tokio_util::sync::CancellationToken;
-pub use tool::{
-    Call, Content, Context, Document, Image, Json, Output, Progress, SearchResult, Tool, ToolError,
-    ToolErrorKind, Toolset,
-};
-pub use tool_runtime_macros::{input, tool, tools, toolset};

@@ -17,6 +17,7 @@ mod workflow;
 pub use client::{Execution, Start, Temporal};
 pub use error::Error;
 pub use store::{Directory, Store};
+pub use temporalio_client;
+pub use temporalio_common;
 pub use wire::Status;
 pub use worker::Worker;
-pub use {temporalio_client, temporalio_common};

@@ -6,7 +6,6 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
-
 use tool_runtime_core::machine::{self, Job, Machine, StoredResult};
 use tool_runtime_core::{Decision, Message, ToolCall, Usage};
 

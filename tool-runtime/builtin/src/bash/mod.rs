@@ -13,11 +13,10 @@ use std::time::Duration;
 use std::{env, fmt, io};
 
 use serde_json::json;
-use tool_runtime_core::tooling::Native;
-use tool_runtime_core::{Call, Tool, Toolset};
+use sessions::Sessions;
+use tool_runtime_core::{Call, Native, Tool, Toolset};
 
 use super::files::about;
-use sessions::Sessions;
 
 const INHERITED: [&str; 9] =
     ["HOME", "LANG", "LC_ALL", "LC_CTYPE", "LOGNAME", "PATH", "TMPDIR", "TZ", "USER"];

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use tool_runtime_core::tooling::History;
 use tool_runtime_core::{Call, ToolError};
 
 use super::Bash;
 use super::shell::{Ending, Finished, Shell};
 use crate::{lock, required};
-use tool_runtime_core::tooling::History;
 
 /// How many conversations are remembered after their shell has gone.
 const MAX_REMEMBERED: usize = 10_000;

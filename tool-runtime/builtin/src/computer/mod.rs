@@ -7,14 +7,12 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::json;
-use tokio::sync::Mutex;
-use tool_runtime_core::tooling::Native;
-use tool_runtime_core::{Call, Output, Tool, ToolError, Toolset};
-
 pub use desktop::{Action, Button, Desktop, Direction, Point, Region};
 use members::{MAX_SECONDS, MEMBERS, Order};
+use serde_json::json;
+use tokio::sync::Mutex;
 use tool_runtime_core::tooling::History;
+use tool_runtime_core::{Call, Native, Output, Tool, ToolError, Toolset};
 
 const TIMEOUT: Duration = Duration::from_secs(MAX_SECONDS + 60);
 

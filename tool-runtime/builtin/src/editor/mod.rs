@@ -7,16 +7,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
+use backups::Backups;
+pub use backups::FileEdit;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use tool_runtime_core::schema::Schema;
-use tool_runtime_core::tooling::Native;
-use tool_runtime_core::{Call, Tool, ToolError, Toolset};
+use tool_runtime_core::{Call, Native, Tool, ToolError, Toolset};
 
 use super::files::{self, Budget, Details, Edit, Edited, MAX_FILE_BYTES, Root, cannot, refusal};
-use backups::Backups;
-pub use backups::FileEdit;
 
 const NAME: &str = "str_replace_based_edit_tool";
 const MAX_BACKUP_BYTES: u64 = 256_000_000;

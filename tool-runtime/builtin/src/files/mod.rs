@@ -11,12 +11,11 @@ mod view;
 use std::io;
 use std::path::Path;
 
-use tool_runtime_core::ToolError;
-
 pub(super) use details::Details;
 pub(super) use disk::create_private_folder;
 pub(super) use edit::{Edit, Edited};
 pub(super) use root::{MAX_DEPTH, RESERVED, Root};
+use tool_runtime_core::ToolError;
 pub(super) use view::{Budget, view};
 
 /// An edit holds up to three times a file's size in memory.

@@ -6,12 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::str::FromStr;
 
+use schemas::Flow;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tool_runtime_core::text::inert;
 use tool_runtime_core::{Tool, Toolset};
-
-use schemas::Flow;
 
 const VERSION: u64 = 1;
 

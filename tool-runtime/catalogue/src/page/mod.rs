@@ -7,12 +7,12 @@ mod prose;
 
 use std::collections::HashMap;
 
+use outline::Outline;
 use tool_runtime_core::check::{ModelReport, Sent};
 use tool_runtime_core::provider::Provider;
 use tool_runtime_core::{Tool, Toolset};
 
 use super::text::indent_json;
-use outline::Outline;
 
 const ESTIMATE: &str = "Token counts are estimates from the length of the JSON. \
     Arguments are validated before every call, whether or not a tool is strict.";

@@ -6,8 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Conversation;
-use super::results::result_block;
-use super::results::{Decided, Finished};
+use super::results::{Decided, Finished, result_block};
 use crate::text::inert;
 use crate::tool::{CallLimits, Output, ToolError, ToolErrorKind};
 

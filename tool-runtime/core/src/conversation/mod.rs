@@ -18,10 +18,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use uuid::Uuid;
-
 pub(crate) use block::tool_name;
 pub use block::{Block, Part};
 pub(crate) use budget::Budget;
@@ -37,8 +33,11 @@ pub(crate) use prefix::Amendment;
 use prefix::Pinned;
 pub use prompt::Prompt;
 use results::Finished;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 pub use turn::{Stop, Turn};
 pub use usage::{Prices, Usage};
+use uuid::Uuid;
 
 /// Everything that was said, and the calls that still await a result.
 ///

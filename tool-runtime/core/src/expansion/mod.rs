@@ -25,11 +25,12 @@ pub use parameters::{Parameters, description};
 pub use reader::{Reader, default_of, parses};
 pub use registry::{Declared, Entry, HasToolset, Key, entry, toolset};
 pub use rules::{Bound, Fallback, Limit, Rules};
+pub use schemars;
+pub use serde;
 pub use shape::{
     Deepest, Depth, Described, Field, Found, Named, Outline, Presence, Probe, Pruner, Shape,
 };
 pub use tool_runtime_macros::Described;
-pub use {schemars, serde};
 
 pub use crate::schema::derive::Variants;
 pub use crate::{__not_a_tool as not_a_tool, __shape as shape, Call, Tool};

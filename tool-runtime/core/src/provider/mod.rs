@@ -17,25 +17,25 @@ mod request;
 mod retry;
 mod strict;
 
-use futures_util::future::BoxFuture;
-pub use reqwest;
-
-use crate::conversation::{ApiError, ErrorKind, Usage};
-pub use crate::conversation::{Block, Stop, Turn};
-use crate::schema::Schema;
-use crate::tool::Toolset;
 pub(crate) use call_ids::CallIds;
 use call_ids::Labels;
 pub use declaration::{Abilities, Declaration, Definition, Extension};
 pub use endpoint::{Endpoint, Transport, secrets_in};
 pub(crate) use endpoint::{add_header, variable};
 pub use framing::Framing;
+use futures_util::future::BoxFuture;
 pub use http::{Http, client_builder};
 pub(crate) use http::{Tally, exchange};
 pub use request::{Effort, ModelOptions, Request, State, Thinking, ToolChoice};
+pub use reqwest;
 pub(crate) use retry::delay;
 use strict::blames_strictness;
 pub use strict::{StrictBudget, StrictPlan};
+
+use crate::conversation::{ApiError, ErrorKind, Usage};
+pub use crate::conversation::{Block, Stop, Turn};
+use crate::schema::Schema;
+use crate::tool::Toolset;
 
 /// One API and one model.
 pub trait Provider: Send + Sync + 'static {

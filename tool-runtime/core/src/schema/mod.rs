@@ -12,10 +12,6 @@ mod write;
 
 use std::sync::{Arc, OnceLock};
 
-use schemars::JsonSchema;
-use schemars::generate::SchemaSettings;
-use serde_json::{Value, json};
-
 pub(crate) use data::Data;
 #[cfg(feature = "agent")]
 pub(crate) use data::MAX_DEPTH;
@@ -24,6 +20,9 @@ pub use dialect::{Dialect, DialectRules};
 use document::mark;
 use judge::General;
 pub use judge::Problem;
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde_json::{Value, json};
 pub use strict::Strict;
 use tree::Tree;
 

@@ -11,12 +11,12 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tool_runtime_core::Toolset;
-
-use super::Error;
 use import::Import;
 use session::Session;
+use tool_runtime_core::Toolset;
 use transport::Transport;
+
+use super::Error;
 
 /// How to reach an MCP server, and which of its tools to use.
 ///

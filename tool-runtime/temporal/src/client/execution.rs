@@ -7,15 +7,14 @@ use temporalio_client::errors::{WorkflowGetResultError, WorkflowQueryError, Work
 use temporalio_client::tonic::Code;
 use temporalio_client::{Client, WorkflowHandle};
 use temporalio_common::error::IncomingError;
+use tool_runtime_core::machine::Machine;
+use tool_runtime_core::{Answer, Decision, Message, Prompt, Reply, ToolCall};
 
 use super::Temporal;
 use crate::store::Parcel;
 use crate::wire::{Record, Ruling, Stored};
 use crate::workflow::AgentRun;
 use crate::{Error, Status};
-use tool_runtime_core::machine::Machine;
-use tool_runtime_core::{Answer, Reply};
-use tool_runtime_core::{Decision, Message, Prompt, ToolCall};
 
 /// How a query fails while no worker answers.
 const NO_WORKER: [Code; 3] = [Code::FailedPrecondition, Code::DeadlineExceeded, Code::Cancelled];

@@ -12,11 +12,10 @@ use temporalio_client::{Client, ClientOptions};
 use temporalio_common::data_converters::{
     DataConverter, DefaultFailureConverter, PayloadConverter,
 };
+use tool_runtime_core::{Agent, Conversation, Prompt};
 
 use super::store::{Histories, PayloadStore};
 use super::{Error, Store, Worker};
-use tool_runtime_core::Agent;
-use tool_runtime_core::{Conversation, Prompt};
 
 /// One agent's task queue on Temporal, and the store for its runs. Cheap to clone.
 #[derive(Clone)]

@@ -6,14 +6,14 @@ use futures_util::future::BoxFuture;
 use serde::Serialize;
 use temporalio_client::errors::WorkflowStartError;
 use temporalio_client::{WorkflowIdReusePolicy, WorkflowStartOptions};
+use tool_runtime_core::machine::{Input, Machine};
+use tool_runtime_core::{Conversation, Prompt};
 
 use super::Execution;
 use crate::Error;
 use crate::store::Parcel;
 use crate::wire::Record;
 use crate::workflow::AgentRun;
-use tool_runtime_core::machine::{Input, Machine};
-use tool_runtime_core::{Conversation, Prompt};
 
 /// A run that has not begun. Awaiting it hands it to Temporal, and gives its [`Execution`].
 #[must_use = "a run does not start until it is awaited"]

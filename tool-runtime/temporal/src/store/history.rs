@@ -7,10 +7,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use lru::LruCache;
 use serde::{Deserialize, Serialize};
+use tool_runtime_core::machine::{Archive, Machine, Segment};
 
 use super::{BoxError, PayloadStore};
 use crate::wire::Stored;
-use tool_runtime_core::machine::{Archive, Machine, Segment};
 
 const MAX_CACHED_BYTES: usize = 256_000_000;
 const MAX_CACHED_RUNS: usize = 1_000;

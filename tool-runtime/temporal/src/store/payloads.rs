@@ -15,10 +15,10 @@ use temporalio_common::data_converters::{
     DataConverter, PayloadCodec, PayloadConversionError, SerializationContextData as Context,
 };
 use temporalio_common::protos::temporal::api::common::v1::{Payload, Payloads};
+use tool_runtime_core::ClaimStore;
 
 use super::parcel::{conversion, pack, run_of};
 use super::{BoxError, DynStore, Store};
-use tool_runtime_core::ClaimStore;
 
 /// Far below Temporal's 2 MB a payload, since its 4 MB a message has to hold many at once.
 pub(crate) const MAX_INLINE_BYTES: usize = 16_000;

@@ -10,11 +10,11 @@ use temporalio_macros::activities;
 use temporalio_sdk::ApplicationFailure;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use tokio_util::task::AbortOnDropHandle;
+use tool_runtime_core::machine::{Review, Runner};
+use tool_runtime_core::{Agent, ErrorKind, ToolError};
 
 use crate::store::{BoxError, Histories, MAX_INLINE_BYTES, Parcel, PayloadStore};
 use crate::wire::{Called, Prepared, RunInput, Settings, Stored, Task};
-use tool_runtime_core::machine::{Review, Runner};
-use tool_runtime_core::{Agent, ErrorKind, ToolError};
 
 /// The inputs of the calls that start together go to Temporal in one message of at most 4 MB.
 const MAX_PARALLEL_CALLS: usize = 3_200_000 / MAX_INLINE_BYTES;

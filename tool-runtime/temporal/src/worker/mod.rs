@@ -14,12 +14,11 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
 use temporalio_sdk::{Runtime, WorkerOptions};
+use tool_runtime_core::machine::Runner;
+use tool_runtime_core::{Agent, ErrorKind};
 
 use super::workflow::AgentRun;
 use super::{Error, Temporal};
-use tool_runtime_core::Agent;
-use tool_runtime_core::ErrorKind;
-use tool_runtime_core::machine::Runner;
 
 /// The SDK's own default.
 const SLOTS: usize = 100;

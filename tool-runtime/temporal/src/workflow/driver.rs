@@ -14,13 +14,13 @@ use temporalio_sdk::{
     ActivityExecutionError, ActivityOptions, WaitConditionOptions, WorkflowCancellationToken,
     WorkflowContext,
 };
+use tool_runtime_core::machine::{Effect, Input, Job, Machine};
+use tool_runtime_core::{ApiError, ApiErrorKind, ErrorKind, Limit, ToolError};
 
 use super::AgentRun;
 use crate::store::Parcel;
 use crate::wire::{Called, Record, Task};
 use crate::worker::Activities;
-use tool_runtime_core::machine::{Effect, Input, Job, Machine};
-use tool_runtime_core::{ApiError, ApiErrorKind, ErrorKind, Limit, ToolError};
 
 /// Keeps replays short, and far from Temporal's limit of 51,200 events.
 const MAX_EVENTS: u32 = 2_000;

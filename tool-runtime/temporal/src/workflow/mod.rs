@@ -4,17 +4,17 @@ mod driver;
 
 use std::error::Error;
 
+use driver::Driver;
 use temporalio_macros::{workflow, workflow_methods};
 use temporalio_sdk::{
     ApplicationFailure, ContinueAsNewOptions, SyncWorkflowContext, WorkflowContext,
     WorkflowContextView, WorkflowResult, WorkflowTermination,
 };
+use tool_runtime_core::machine::Input;
+use tool_runtime_core::{ErrorKind, Message};
 
 use super::store::Parcel;
 use super::wire::{Record, Ruling, Status, Stored};
-use driver::Driver;
-use tool_runtime_core::machine::Input;
-use tool_runtime_core::{ErrorKind, Message};
 
 #[workflow]
 pub(crate) struct AgentRun {

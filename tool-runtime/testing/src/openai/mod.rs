@@ -7,10 +7,9 @@ mod responses;
 mod rules;
 mod strict;
 
-use serde_json::{Value, json};
-
 pub(super) use chat::Chat;
 pub(super) use responses::Responses;
+use serde_json::{Value, json};
 
 use super::script::{AnsweredCall, Reply, View};
 use super::wire::{Failure, items, string};

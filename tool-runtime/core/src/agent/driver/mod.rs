@@ -7,6 +7,7 @@ use std::future::pending;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use early::EarlyCalls;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
@@ -17,7 +18,6 @@ use super::{RunHandle, Runner, trace};
 use crate::conversation::machine::{Effect, Input, Job, Machine};
 use crate::conversation::{Conversation, Error, ErrorKind, Limit, Stop, Usage};
 use crate::tool::{Call, CallResult};
-use early::EarlyCalls;
 
 /// How long tools get to end by themselves after a cancellation.
 const GRACE: Duration = Duration::from_millis(100);

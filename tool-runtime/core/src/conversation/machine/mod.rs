@@ -13,12 +13,11 @@ mod replies;
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
 pub use archive::{Archive, Segment};
 pub(crate) use effects::{Admission, Forcing, Notice, Precedent};
 pub use effects::{Declared, Effect, Input, Job, Review, Settings, Strictness};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::budget::Spent;
 use super::{Conversation, ErrorKind, Message, Prompt, Role, Usage};

@@ -17,7 +17,11 @@ mod usage;
 
 use std::fmt;
 
+use context::Edits;
+pub use context::{Clearing, Compaction};
+use encode::Draft;
 use futures_util::future::BoxFuture;
+use models::Model;
 use reqwest::header::AUTHORIZATION;
 
 use super::{
@@ -26,12 +30,8 @@ use super::{
 use crate::conversation::{ApiError, Error, ErrorKind, Message, Turn};
 use crate::schema::Schema;
 use crate::tool::{Tool, Toolset};
-use context::Edits;
-pub use context::{Clearing, Compaction};
-use encode::Draft;
-use models::Model;
 
-/// The name of this API in a [`Native`](crate::tooling::Native) definition and in saved conversations.
+/// The name of this API in a [`Native`](crate::Native) definition and in saved conversations.
 const API: &str = "anthropic";
 
 /// A Claude model on Anthropic's Messages API, or on a server that speaks it.

@@ -14,6 +14,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
+use quirks::Memory;
 
 use super::{
     Abilities, Declaration, Decoder, Delta, Endpoint, Extension, Http, Provider, Request, State,
@@ -22,7 +23,6 @@ use super::{
 use crate::conversation::{ApiError, ApiErrorKind, Error, ErrorKind, Turn};
 use crate::schema::{Dialect, Schema};
 use crate::tool::Toolset;
-use quirks::Memory;
 
 type Listener<'a> = &'a mut dyn FnMut(Delta<'_>);
 

@@ -10,12 +10,11 @@ use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
+pub(super) use deserializer::marked_type;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Number, Value};
 use smol_str::SmolStr;
-
-pub(super) use deserializer::marked_type;
 
 /// Leaves room for the levels that a request adds, under the 128 that JSON parsers commonly take.
 pub(crate) const MAX_DEPTH: usize = 120;

@@ -11,17 +11,17 @@ mod variants;
 
 use std::sync::LazyLock;
 
+pub(super) use probe::Doubt;
+pub(crate) use probe::Parser;
 use regex::Regex;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::Value;
+pub use variants::Variants;
 
 use super::document::{self, Keywords, mark};
 use super::tree::{Node, Shape, Tree};
 use super::{Problem, Source};
-pub(super) use probe::Doubt;
-pub(crate) use probe::Parser;
-pub use variants::Variants;
 
 /// The options of `#[arg]` that bound a value, by their keywords.
 const BOUNDS: [(&str, &str); 7] = [

@@ -8,13 +8,13 @@ mod general;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+pub use explain::Problem;
+use explain::{Fault, Faults, Step};
+pub(super) use general::General;
 use smol_str::SmolStr;
 
 use super::data::{Data, MAX_DEPTH};
 use super::tree::{Choice, Node, Rule, Shape, Tree};
-pub use explain::Problem;
-use explain::{Fault, Faults, Step};
-pub(super) use general::General;
 
 /// A change can uncover a slip inside it, or make the value fit an earlier branch of a union.
 const MAX_ROUNDS: usize = 8;

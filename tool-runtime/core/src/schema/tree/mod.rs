@@ -6,12 +6,12 @@ mod rules;
 
 use std::collections::HashSet;
 
+pub(super) use formats::Format;
 use regex::Regex;
+pub(super) use rules::Rule;
 use smol_str::SmolStr;
 
 use super::Data;
-pub(super) use formats::Format;
-pub(super) use rules::Rule;
 
 #[derive(Debug)]
 pub(super) struct Tree {

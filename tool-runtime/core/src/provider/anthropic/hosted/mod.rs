@@ -19,10 +19,9 @@ mod calls;
 pub(super) mod rules;
 mod web;
 
-use serde_json::json;
-
 pub use calls::{CodeRun, FetchedPage, HostedCall, HostedError, HostedOutput, SearchHit};
 pub(crate) use calls::{calls_since, read_result, unavailable};
+use serde_json::json;
 pub use web::{Location, WebFetch, WebSearch};
 
 use crate::tool::{Native, Tool, Toolset};
