@@ -119,14 +119,14 @@ fn number(kind: &str, minimum: u64, maximum: u64, description: &str) -> Value {
     json!({"type": kind, "description": description, "minimum": minimum, "maximum": maximum})
 }
 
-pub(super) enum Order {
+pub(super) enum Command {
     Look(Option<Region>),
     Cursor,
     Wait(Duration),
     Input(Action),
 }
 
-impl Order {
+impl Command {
     pub(super) fn parse(action: &str, call: &Call, size: (u32, u32)) -> Result<Self, ToolError> {
         let it = Arguments { call, size };
         let click = |button, count| {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use desktop::{Action, Button, Desktop, Direction, Point, Region};
-use members::{MAX_SECONDS, MEMBERS, Order};
+use members::{Command, MAX_SECONDS, MEMBERS};
 use serde_json::json;
 use tokio::sync::Mutex;
 use tool_runtime_core::tooling::History;
@@ -55,9 +55,9 @@ impl<D: Desktop> Computer<D> {
         let mut failed = self.failed.lock().await;
         // It counts as failed until it is done, since a timeout or a panic would not come back.
         let earlier = std::mem::replace(&mut *failed, turn.clone());
-        let request = Order::parse(action, call, self.desktop.size())?;
+        let request = Command::parse(action, call, self.desktop.size())?;
         // Text that was meant for a field would go to whatever has the focus instead.
-        if matches!(request, Order::Input(_)) && turn.is_some() && earlier == turn {
+        if matches!(request, Command::Input(_)) && turn.is_some() && earlier == turn {
             return Err(ToolError::new("Not done, because an earlier action of this turn failed."));
         }
         let output = self.serve(request).await?;
@@ -65,15 +65,15 @@ impl<D: Desktop> Computer<D> {
         Ok(output)
     }
 
-    async fn serve(&self, request: Order) -> Result<Output, ToolError> {
+    async fn serve(&self, request: Command) -> Result<Output, ToolError> {
         match request {
-            Order::Look(region) => return self.desktop.screenshot(region).await.map(Output::new),
-            Order::Cursor => {
+            Command::Look(region) => return self.desktop.screenshot(region).await.map(Output::new),
+            Command::Cursor => {
                 let Point { x, y } = self.desktop.cursor_position().await?;
                 return Ok(Output::new(format!("X={x}, Y={y}")));
             }
-            Order::Wait(duration) => tokio::time::sleep(duration).await,
-            Order::Input(action) => self.desktop.perform(action).await?,
+            Command::Wait(duration) => tokio::time::sleep(duration).await,
+            Command::Input(action) => self.desktop.perform(action).await?,
         }
         Ok(Output::new("Done."))
     }
