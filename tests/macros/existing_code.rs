@@ -73,7 +73,11 @@ fn a_foreign_type_that_cannot_be_flattened_is_refused_by_verify() {
     /// Take no struct.
     #[tool]
     async fn scalar(#[arg(flatten)] _id: uuid::Uuid) {}
+    /// Have a struct that refuses the other's fields.
+    #[tool]
+    async fn closed(#[arg(flatten)] _request: Open, #[arg(flatten)] _paging: Paging) {}
     for (tools, expected) in [
+        (tools![closed], "`request` refuses or takes unknown fields"),
         (tools![clash], "`note` is a field of `request`"),
         (tools![scalar], "`id` cannot be flattened"),
     ] {

@@ -44,8 +44,6 @@ foreign! {
         #[serde(skip_serializing_if = "Option::is_none")] bare: Option<Option<bool>>,
         #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")] usual: Option<Option<u8>>,
     }
-    #[serde(untagged)]
-    enum WidestFirst { Matching { table: String, filter: String }, All { table: String } }
     #[serde(untagged, deny_unknown_fields)]
     enum Closed { All { table: String }, Matching { table: String, filter: String } }
     #[serde(untagged)]
@@ -180,7 +178,7 @@ pub(crate) fn all() -> Vec<Animal> {
             (u8, String), Pair, HashMap<String, Point>, FlatMap, Page<BTreeMap<String, u8>>,
             Tree, Option<Chain>, Expression, Range<u8>, Bound<u8>, Result<u8, String>,
             jiff::civil::Date, NaiveDate, Ipv4Addr, FlatUntagged, Holding, Sum, Patch, FlatPatch,
-            Option<Option<bool>>, Plain, PlainPatch, WidestFirst, Closed, OneOrMany;
+            Option<Option<bool>>, Plain, PlainPatch, Closed, OneOrMany;
         ButRewritten:
             BTreeSet<Colour>, BTreeMap<Colour, Option<u8>>, uuid::Uuid, Option<uuid::Uuid>, Ipv6Addr;
         ToParser:

@@ -46,6 +46,13 @@ enum Currency {
     Usd,
 }
 
+#[input]
+struct Receipt {
+    /// The schema does not show this default.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", rename = "to")]
+    _to: Vec<String>,
+}
+
 /// Charge a card.
 #[tool]
 #[expect(clippy::too_many_arguments, reason = "each has its own spellings")]
@@ -58,6 +65,7 @@ async fn charge(
     #[arg(undocumented, default)] tags: BTreeSet<String>,
     #[arg(undocumented)] _at: Option<DateTime<Utc>>,
     #[arg(undocumented)] _card: Option<uuid::Uuid>,
+    #[arg(undocumented)] _receipt: Option<Receipt>,
 ) -> Result<(), ToolError> {
     ledger.entries.lock().unwrap().push(format!("{amount} {currency:?} {note:?} {parts} {tags:?}"));
     Err(ToolError::outcome_unknown("The bank did not answer"))
@@ -91,7 +99,7 @@ async fn the_approver_sees_what_the_function_gets(protocol: Protocol) {
 async fn a_respelt_call_is_not_repeated_after_an_unknown_outcome(protocol: Protocol) {
     let card = "67e55044-10b1-426f-9247-bb680e5fe0c8";
     let with = |changes: Value| {
-        let mut all = json!({"amount": 50, "currency": "eur", "tags": ["a", "b"], "at": "2030-01-01T00:30:00Z", "card": card});
+        let mut all = json!({"amount": 50, "currency": "eur", "tags": ["a", "b"], "at": "2030-01-01T00:30:00Z", "card": card, "receipt": {}});
         all.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
         all
     };
@@ -101,6 +109,7 @@ async fn a_respelt_call_is_not_repeated_after_an_unknown_outcome(protocol: Proto
         json!({"currency": "EUR"}),
         json!({"note": null}),
         json!({"parts": 1}),
+        json!({"receipt": {"to": []}}),
         json!({"tags": ["b", "a"]}),
         json!({"at": "2029-12-31T22:30:00.000-02:00"}),
         json!({"card": card.to_uppercase()}),
@@ -122,7 +131,7 @@ async fn a_respelt_call_is_not_repeated_after_an_unknown_outcome(protocol: Proto
     assert_eq!(scene.done(), [r#"50 Eur None 1 {"a", "b"}"#, r#"51 Eur None 1 {"a", "b"}"#]);
     assert_eq!(
         scene.results().iter().filter(|it| it.contains("identical earlier call")).count(),
-        16
+        18
     );
 }
 

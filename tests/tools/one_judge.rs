@@ -76,6 +76,19 @@ async fn a_variant_whose_parser_refuses_is_not_replaced_by_another() {
 }
 
 #[tokio::test]
+async fn variants_that_take_the_same_text_are_tried_in_order() {
+    #[input]
+    #[derive(Debug)]
+    #[serde(untagged)]
+    enum Host {
+        Address(std::net::SocketAddr),
+        Name(String),
+    }
+    assert_eq!(got(&taking!(Host), json!("192.0.2.1:80")).await, "Address(192.0.2.1:80)");
+    assert_eq!(got(&taking!(Host), json!("mail")).await, r#"Name("mail")"#);
+}
+
+#[tokio::test]
 async fn a_foreign_enum_that_serde_could_misread_is_refused() {
     macro_rules! untagged {
         ($($variants:tt)*) => {{
@@ -102,6 +115,7 @@ async fn a_foreign_enum_that_serde_could_misread_is_refused() {
             Large { n: u8 }
         ),
         untagged!(Before { table: String, day: NaiveDate }, All { table: String }),
+        untagged!(At { table: String, address: std::net::SocketAddr }, All { table: String }),
         untagged!(At(Point), Sizes(Vec<u8>)),
         untagged!(Plus { left: Box<Foreign>, plus: u8 }, Minus { left: Box<Foreign>, minus: u8 }, Zero),
     ] {
@@ -169,6 +183,14 @@ async fn a_foreign_flattened_option_is_refused() {
     }
     assert_refused(taking!(Mail<String>), "x.at", "put `#[input]` on the type").await;
 
+    #[derive(Debug, Deserialize, JsonSchema)]
+    #[serde(untagged)]
+    enum IdOrMail {
+        Id(u64),
+        New(Mail<String>),
+    }
+    assert_refused(taking!(IdOrMail), "x.at", "put `#[input]` on the type").await;
+
     // No sample gets past this address, so it takes a call to find out.
     let call = json!({"x": {"to": "192.0.2.1", "at": "09:00", "from": "here"}});
     let refusal = error(&taking!(Mail<std::net::IpAddr>), call).await;
@@ -199,6 +221,31 @@ async fn a_patch_field_is_left_cleared_or_set() {
         #[serde(default, deserialize_with = "present")]
         usual: Patch<u8>,
     }
+    // serde hides the types of the fields in these.
+    #[derive(Debug, Deserialize, JsonSchema)]
+    #[serde(tag = "op")]
+    enum Tagged {
+        Edit {
+            bare: Patch<u8>,
+            #[serde(
+                default,
+                deserialize_with = "present",
+                skip_serializing_if = "Option::is_none"
+            )]
+            usual: Patch<u8>,
+        },
+    }
+    #[derive(Debug, Deserialize, JsonSchema)]
+    struct Flat {
+        #[serde(flatten)]
+        edit: Edit,
+    }
+    #[derive(Debug, Deserialize, JsonSchema)]
+    #[serde(untagged)]
+    enum Untagged {
+        Id(u8),
+        Edit(Edit),
+    }
     for (sent, expected) in
         [(None, "None"), (Some(json!(null)), "Some(None)"), (Some(json!(1)), "Some(Some(1))")]
     {
@@ -210,9 +257,11 @@ async fn a_patch_field_is_left_cleared_or_set() {
         assert_eq!(text(&taking!(Patch<u8>), with(&["x"])).await, expected);
         let mut fields = with(&["bare", "usual"]);
         fields["op"] = "Edit".into();
-        for tools in [taking!(Ours), taking!(Edit)] {
+        for tools in
+            [taking!(Ours), taking!(Edit), taking!(Tagged), taking!(Flat), taking!(Untagged)]
+        {
             let got = got(&tools, fields.clone()).await;
-            assert!(got.ends_with(&format!("bare: {expected}, usual: {expected} }}")), "{got}");
+            assert!(got.contains(&format!("bare: {expected}, usual: {expected} }}")), "{got}");
         }
     }
 }

@@ -86,3 +86,38 @@ fn a_list_that_cannot_work_is_refused_by_name() {
         assert!(error.contains(expected), "{error}");
     }
 }
+
+#[tokio::test]
+async fn no_default_gets_past_the_list() {
+    #[input]
+    #[derive(Debug)]
+    enum Audience {
+        Public,
+        Internal,
+    }
+    #[input]
+    #[derive(Debug)]
+    struct Note {
+        #[serde(default = "public")]
+        audience: Audience,
+    }
+    fn public() -> Audience {
+        Audience::Public
+    }
+    let only_internal = |tool: tool_runtime::Tool| tool.allow_only("x.audience", ["Internal"]);
+    let tools = taking!(Note).map(only_internal);
+    for note in [json!({}), json!({"audience": null})] {
+        let refusal = crate::error(&tools, json!({"x": note})).await;
+        assert!(refusal.message().contains("`x.audience`"), "{refusal}");
+    }
+    let sent = json!({"x": {"audience": "Internal"}});
+    assert_eq!(crate::text(&tools, sent).await, "Note { audience: Internal }");
+
+    /// Add a note.
+    #[tool]
+    async fn add(#[arg(undocumented, default = { audience: "Public" })] x: Note) -> String {
+        format!("{:?}", x.audience)
+    }
+    let fault = tools![add].map(only_internal).verify().unwrap_err().to_string();
+    assert!(fault.contains("(in its default)"), "{fault}");
+}

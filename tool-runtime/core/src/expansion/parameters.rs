@@ -146,8 +146,16 @@ impl Parameters {
         })
     }
 
-    /// A flattened field with the name of a parameter or of another such field.
+    /// A flattened field with the name of a parameter or of another such field, or a flattened
+    /// struct that would refuse or take the fields of another.
     fn clash(&self) -> Option<Problem> {
+        let minds_others = |fields: &Value| fields.get("additionalProperties").is_some();
+        if let [_, _, ..] = self.flattened[..]
+            && let Some((name, _)) = self.flattened.iter().find(|(_, it)| minds_others(it))
+        {
+            let why = "refuses or takes unknown fields, so no other parameter can be flattened";
+            return Some(Problem::new(*name, format!("{why}; remove `flatten` from one")));
+        }
         let mut names = std::collections::BTreeSet::from_iter(self.properties.keys());
         self.flattened.iter().find_map(|(owner, fields)| {
             let name = fields["properties"].as_object()?.keys().find(|name| !names.insert(name))?;

@@ -26,14 +26,20 @@ fn limit(source: &mut Source, tree: &Tree, path: &str, values: &[Value]) -> Resu
         }
         written.as_object_mut()?.insert(keyword.into(), value)
     };
-    let mut leaves = Vec::new();
-    for (_, property) in tree.properties().filter(|(at, _)| at.replace("[]", "") == path) {
-        if !tree.is_derived && !property.node.at.starts_with("/properties/") {
-            return Err(Problem::new(path, "is in a shared definition; list its values there"));
+    let (mut leaves, mut needed) = (Vec::new(), Vec::new());
+    for (at, property) in tree.properties() {
+        let at = at.replace("[]", "");
+        if at == path {
+            if !tree.is_derived && !property.node.at.starts_with("/properties/") {
+                return Err(Problem::new(path, "is in a shared definition; list its values there"));
+            }
+            collect_leaves(&property.node, &mut leaves);
+        } else if !path.starts_with(&format!("{at}.")) {
+            continue;
         }
-        // A default that is no longer allowed would get past the list.
+        // A default would get past the list, so one that is known has to fit, and no other is used.
         set(&property.node, mark::WRITTEN, true.into());
-        collect_leaves(&property.node, &mut leaves);
+        needed.extend(tree.has_hidden_default(property).then_some(property));
     }
     if leaves.is_empty() {
         return Err(Problem::new(path, "is not a parameter, so it cannot have allowed values"));
@@ -49,6 +55,15 @@ fn limit(source: &mut Source, tree: &Tree, path: &str, values: &[Value]) -> Resu
         let mut seen = std::collections::HashSet::new();
         allowed.retain(|value| seen.insert(value.to_string()));
         set(leaf, "enum", allowed.into_iter().cloned().collect());
+    }
+    for property in needed {
+        let owner = property.node.at.rsplit_once("/properties/").map_or("", |(owner, _)| owner);
+        if let Some(Value::Object(owner)) = source.document.pointer_mut(owner)
+            && let Value::Array(required) =
+                owner.entry("required").or_insert(Vec::<Value>::new().into())
+        {
+            required.push(property.name.as_str().into());
+        }
     }
     Ok(())
 }

@@ -192,10 +192,10 @@ impl Schema {
         if problems.is_empty() { Ok(value) } else { Err(problems) }
     }
 
-    /// The same text for two canonical values that mean the same.
+    /// Whether two canonical values may give the function the same.
     #[cfg(feature = "agent")]
-    pub(crate) fn meaning(&self, value: &Data) -> Option<String> {
-        Some(self.parsed().ok()?.tree.meaning(value))
+    pub(crate) fn may_be_same(&self, values: [&Data; 2]) -> bool {
+        self.parsed().is_ok_and(|parsed| parsed.tree.may_be_same(values))
     }
 
     /// What is wrong with a value exactly as it is.

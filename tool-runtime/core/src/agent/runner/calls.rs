@@ -178,10 +178,8 @@ impl Runner {
 /// Whether a call gives its function the same values as one of the `unknown` calls did.
 fn repeats(spellings: [&Call; 2], unknown: &[String]) -> bool {
     let schema = spellings[0].tool().schema();
-    let meaning = |text: &String| schema.meaning(&schema.judge(Data::parse(text).ok()?).ok()?);
-    unknown.iter().filter_map(meaning).any(|earlier| {
-        spellings.iter().any(|call| schema.meaning(call.data()).is_some_and(|it| it == earlier))
-    })
+    let mut earlier = unknown.iter().filter_map(|text| schema.judge(Data::parse(text).ok()?).ok());
+    earlier.any(|earlier| spellings.iter().any(|call| schema.may_be_same([call.data(), &earlier])))
 }
 
 fn is_unknown(error: &ToolError) -> bool {

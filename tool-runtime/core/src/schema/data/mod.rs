@@ -84,6 +84,24 @@ impl Data {
         serde_json::to_value(self).expect("keys are strings")
     }
 
+    /// Equality, in which a [`Marker`](Self::Marker) stands for any value.
+    #[cfg(feature = "agent")]
+    pub(super) fn matches(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Marker, _) | (_, Self::Marker) => true,
+            (Self::List(mine), Self::List(theirs)) => {
+                mine.len() == theirs.len() && mine.iter().zip(&**theirs).all(|(a, b)| a.matches(b))
+            }
+            (Self::Object(mine), Self::Object(theirs)) => {
+                let theirs = std::collections::HashMap::<_, _>::from_iter(theirs.iter().cloned());
+                let is_there =
+                    |(key, one): &Entry| theirs.get(key).is_some_and(|it| one.matches(it));
+                mine.len() == theirs.len() && mine.iter().all(is_there)
+            }
+            _ => self == other,
+        }
+    }
+
     /// The same text for equal values, whatever the order of their keys.
     pub(super) fn sorted_text(&self) -> String {
         let mut value = self.to_value();

@@ -12,10 +12,11 @@ use crate::schema::document::mark;
 use crate::schema::tree::{Choice, Node, Object, Shape, Tree};
 use crate::schema::{Problem, document};
 
-const FIX: &str = "put `#[input]` on the enum (if it is not generic), or give it a `#[serde(tag)]`";
+const FIX: &str = "put `#[input]` on the enum, which must be untagged as a whole and not generic, or tag \
+    every variant";
 
 /// Whether serde tries the branches of this node one after another.
-pub(super) fn is_tried(written: &Value, node: &Node) -> bool {
+fn is_tried(written: &Value, node: &Node) -> bool {
     let Shape::Union(branches, Choice::AnyOf) = &node.shape else { return false };
     // An empty schema is how schemars writes a flattened `Option` that is left out.
     let is_known = |it: &Value| it[mark::EXACT] == true || *it == serde_json::json!({});
@@ -49,7 +50,8 @@ pub(super) fn find(written: &Value, tree: &Tree) -> Option<Problem> {
 struct Reading<'a> {
     written: &'a Value,
     tree: &'a Tree,
-    /// The variant that was meant came first, so the other is tried only if its parser refuses.
+    /// The variant that was meant came first, so the other is tried only if its parser refuses. No
+    /// schema shows whether it can: a `SocketAddr` looks like any string.
     is_fallback: bool,
     open: HashSet<[*const Node; 2]>,
 }
@@ -124,7 +126,7 @@ impl<'a> Reading<'a> {
         let extra = extra.map(|it| (&it.node, it.is_required)).chain(offered.map(|it| (it, false)));
         for (sent, is_required) in extra.filter(|(sent, _)| !matches!(sent.shape, Shape::Never)) {
             match taken.map(|taken| self.of(taken, sent)) {
-                None => harm |= !self.is_fallback || self.may_refuse(sent),
+                None => harm = true,
                 Some(None) if is_required => return None,
                 Some(reading) => harm |= reading.unwrap_or(false),
             }
@@ -149,25 +151,6 @@ impl<'a> Reading<'a> {
         };
         let mut bounds = document::CONSTRAINTS.iter().map(|(keyword, _)| *keyword);
         bounds.any(|it| own.get(it).is_some() && own[it] != other[it] && !is_of_type(it))
-    }
-
-    /// Whether a value's type may have a parser that refuses what its schema allows.
-    fn may_refuse(&self, node: &Node) -> bool {
-        let is_parsed = |it: &Value| {
-            it.get("format").is_some() && it["type"] != "integer" && it["type"] != "number"
-        };
-        match &node.shape {
-            Shape::Union(branches, _) => branches.iter().any(|branch| self.may_refuse(branch)),
-            Shape::List(list) => list.items().any(|item| self.may_refuse(item)),
-            Shape::Text => self
-                .written
-                .pointer(&node.at)
-                .is_some_and(|it| is_parsed(it) || it.get("pattern").is_some()),
-            Shape::Reference(_) => {
-                self.tree.alternatives(node).iter().any(|it| it.options().is_none())
-            }
-            shape => matches!(shape, Shape::Object(_) | Shape::All(_)),
-        }
     }
 }
 

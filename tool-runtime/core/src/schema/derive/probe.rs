@@ -9,7 +9,6 @@ use serde_json::Value;
 use smol_str::SmolStr;
 
 use super::note_field;
-use super::overlap::is_tried;
 use super::sample::{Sampler, merged};
 use crate::schema::Problem;
 use crate::schema::data::{Data, marked_type};
@@ -17,7 +16,7 @@ use crate::schema::document::mark;
 use crate::schema::tree::{Node, Object, Property, Shape, Tree, join};
 
 const IGNORED: &str = "would be dropped without a word if it did not parse, as in a flattened \
-    `Option`; put `#[input]` on the type that has the field, and let its parser fail";
+    `Option`; put `#[input]` on the type that has the field, spell `Option` out, and let its parser fail";
 
 /// Reads one parameter, or with no name all that the named ones leave.
 #[derive(Clone, Copy, Debug)]
@@ -43,6 +42,9 @@ pub(super) struct Findings {
     pub(super) doubts: Vec<Doubt>,
     /// The place of each field whose Rust type has shown, and that type.
     types: Vec<(String, String)>,
+    /// The place of each field that takes `null`, and whether it is a bare `Option<Option<_>>`.
+    /// It stands in for the type, which serde hides in flattened fields and enums without an outer tag.
+    nullable: Vec<(String, bool)>,
     /// The place of an object, and a field that its parser needs though its schema does not.
     needed: Vec<(String, String)>,
 }
@@ -59,8 +61,7 @@ pub(super) fn run(written: &mut Value, tree: &Tree, parsers: &[Parser]) -> Findi
         let member =
             nodes.iter().find(|(_, node)| Some(&node.at) == at.as_ref()).map(|(_, node)| *node);
         let node = property.map(|it| &it.node).or(member).unwrap_or(tree.root());
-        let mut probe =
-            Probe { written, tree, parser, seen: HashSet::new(), findings: &mut findings };
+        let mut probe = Probe { tree, parser, seen: HashSet::new(), findings: &mut findings };
         let path = parser.name.unwrap_or_default();
         probe.visit(node, path, &Some);
         probe.try_sample(node, path, &Some);
@@ -71,6 +72,13 @@ pub(super) fn run(written: &mut Value, tree: &Tree, parsers: &[Parser]) -> Findi
         {
             // serde wraps a field that has `deserialize_with` in a type of this name.
             note_field(node, name, name.contains("DeserializeWith"));
+        }
+    }
+    // Any of these may be a patch field with its own parser, so none may lose its `null`.
+    for (at, clears) in &findings.nullable {
+        if let Some(Value::Object(node)) = written.pointer_mut(at) {
+            node.entry(mark::NULL)
+                .or_insert(if *clears { mark::CLEARS } else { mark::KEPT }.into());
         }
     }
     for (at, name) in &findings.needed {
@@ -88,7 +96,6 @@ pub(super) fn run(written: &mut Value, tree: &Tree, parsers: &[Parser]) -> Findi
 type Surround<'a> = &'a dyn Fn(Data) -> Option<Data>;
 
 struct Probe<'a> {
-    written: &'a Value,
     tree: &'a Tree,
     parser: Parser,
     seen: HashSet<usize>,
@@ -102,8 +109,7 @@ impl Probe<'_> {
             &Shape::Reference(to) if self.seen.insert(to) => {
                 self.visit(&tree.targets[to], path, surround)
             }
-            // Where serde tries variants, it is meant to drop their errors.
-            Shape::Union(branches, _) if !is_tried(self.written, node) => {
+            Shape::Union(branches, _) => {
                 branches.iter().for_each(|branch| self.visit(branch, path, surround));
             }
             Shape::All(members) => {
@@ -145,7 +151,13 @@ impl Probe<'_> {
             let (path, surround) = (join(path, name), |value| with(name, value));
             self.visit(node, &path, &surround);
             let takes_sample = self.try_sample(node, &path, &surround);
-            match surround(Data::Marker).map(|value| (self.parser.parse)(&value)) {
+            let parse = |value| surround(value).map(|value| (self.parser.parse)(&value));
+            if self.tree.allows(node, &Data::Null) {
+                let is_free_form = self.tree.allows(node, &Data::object([("".into(), Data::Null)]));
+                let clears = !is_free_form && parse(Data::Cleared).is_some_and(|it| it.is_ok());
+                self.findings.nullable.push((node.at.clone(), clears));
+            }
+            match parse(Data::Marker) {
                 Some(Ok(())) => _ = self.findings.flaw.get_or_insert(Problem::new(path, IGNORED)),
                 Some(Err(refusal)) if takes_sample || refusal.message.contains("byte array") => {
                     let name = marked_type(&refusal.message).map(str::to_owned);

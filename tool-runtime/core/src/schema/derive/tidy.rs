@@ -259,7 +259,9 @@ fn drop_needless_nulls(node: &mut Keywords) {
             && (has_default || !property.contains_key("default"))
             && let Some(Value::Array(branches)) = property.get_mut("anyOf")
         {
-            branches.retain(|branch| branch["type"] != "null");
+            if branches.extract_if(.., |branch| branch["type"] == "null").count() > 0 {
+                property.insert(mark::NULL.into(), Value::Null);
+            }
             document::unwrap_single_branch(property);
         }
     }

@@ -49,8 +49,16 @@ impl Variants {
         let read = |index| {
             read(MapAccessDeserializer::new(MapDeserializer::new(std::iter::once((index, &value)))))
         };
-        match self.tree::<T>().and_then(|tree| pick(tree, &value)) {
-            Some(index) => read(index).map_err(D::Error::custom),
+        let fitting = self.tree::<T>().map_or_else(Vec::new, |tree| fitting(tree, &value));
+        // Later ones get a turn only at a scalar, or a recursive enum would double its work at each level.
+        let turns = if matches!(value, Data::Object(_) | Data::List(_)) { 1 } else { count };
+        match fitting
+            .into_iter()
+            .take(turns)
+            .map(read)
+            .reduce(|first, next| first.or_else(|error| next.map_err(|_| error)))
+        {
+            Some(read) => read.map_err(D::Error::custom),
             None => (0..count).find_map(|index| read(index).ok()).ok_or_else(|| {
                 let name = T::schema_name();
                 D::Error::custom(format!("data did not match any variant of untagged enum {name}"))
@@ -74,15 +82,18 @@ impl Variants {
     }
 }
 
-fn pick(tree: &Tree, value: &Data) -> Option<usize> {
-    let Shape::List(variants) = &tree.root().shape else { return None };
-    tree.first_fit(&variants.first, value).or_else(|| {
-        // A flattened enum is also shown the keys of its neighbours.
-        let shapes = Vec::from_iter(variants.first.iter().flat_map(|it| tree.alternatives(it)));
-        let is_own = |key: &str| {
-            shapes.iter().copied().filter_map(Node::object).any(|it| it.property(key).is_some())
-        };
-        let own = Data::object(value.entries().iter().filter(|(key, _)| is_own(key)).cloned());
-        matches!(value, Data::Object(_)).then(|| tree.first_fit(&variants.first, &own))?
-    })
+/// The variants whose schemas take `value` as it is.
+fn fitting(tree: &Tree, value: &Data) -> Vec<usize> {
+    let Shape::List(variants) = &tree.root().shape else { return Vec::new() };
+    let fitting = tree.fitting(&variants.first, value);
+    if !fitting.is_empty() || !matches!(value, Data::Object(_)) {
+        return fitting;
+    }
+    // A flattened enum is also shown the keys of its neighbours.
+    let shapes = Vec::from_iter(variants.first.iter().flat_map(|it| tree.alternatives(it)));
+    let is_own = |key: &str| {
+        shapes.iter().copied().filter_map(Node::object).any(|it| it.property(key).is_some())
+    };
+    let own = Data::object(value.entries().iter().filter(|(key, _)| is_own(key)).cloned());
+    tree.fitting(&variants.first, &own)
 }

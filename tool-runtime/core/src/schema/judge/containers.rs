@@ -90,13 +90,16 @@ impl<'t> Walk<'t> {
 
         let mut defaults = Vec::new();
         for property in object.properties.iter().filter(|_| given < object.properties.len()) {
-            let matters = property.is_required || property.default.is_some();
+            let is_hidden = self.mode == Mode::Compare && self.tree.has_hidden_default(property);
+            let matters = property.is_required || property.default.is_some() || is_hidden;
             if !matters
                 || value.get(&property.name).is_some_and(|it| !self.leaves_out(property, it))
             {
                 continue;
             } else if property.is_required {
                 findings.faults.push(Fault::Missing(&property.name, &property.node));
+            } else if is_hidden {
+                defaults.push((property.name.clone(), Data::Marker));
             } else {
                 defaults.extend(self.default(property).map(|value| (property.name.clone(), value)));
             }

@@ -14,7 +14,7 @@ pub(super) use general::General;
 use smol_str::SmolStr;
 
 use super::data::{Data, MAX_DEPTH};
-use super::tree::{Choice, Node, Rule, Shape, Tree};
+use super::tree::{Choice, Node, Property, Rule, Shape, Tree};
 
 /// A change can uncover a slip inside it, or make the value fit an earlier branch of a union.
 const MAX_ROUNDS: usize = 8;
@@ -27,7 +27,8 @@ enum Mode {
     Exact,
     /// Makes it canonical.
     Mend,
-    /// Also removes differences that say nothing, though the function would see them.
+    /// Also removes differences that say nothing, though the function would see them, and puts a
+    /// [`Data::Marker`] for each hidden default.
     Compare,
 }
 
@@ -67,14 +68,20 @@ impl Tree {
         verdict.err().map_or_else(Vec::new, |faults| explain::problems(self, &faults))
     }
 
-    /// The first of `nodes` that takes `value` exactly as it is.
-    pub(super) fn first_fit(&self, nodes: &[Node], value: &Data) -> Option<usize> {
+    /// The positions of those `nodes` that take `value` exactly as it is.
+    pub(super) fn fitting(&self, nodes: &[Node], value: &Data) -> Vec<usize> {
         let mut walk = Walk::new(self, Mode::Exact);
-        nodes.iter().position(|node| walk.judge(node, value).is_ok())
+        (0..nodes.len()).filter(|&at| walk.judge(&nodes[at], value).is_ok()).collect()
     }
 
     pub(super) fn allows(&self, node: &Node, value: &Data) -> bool {
-        self.first_fit(std::slice::from_ref(node), value).is_some()
+        Walk::new(self, Mode::Exact).judge(node, value).is_ok()
+    }
+
+    /// Whether the function gets a value for it, when it is left out, that the schema does not know.
+    pub(super) fn has_hidden_default(&self, property: &Property) -> bool {
+        let is_known = property.is_required || property.is_option || property.default.is_some();
+        self.is_derived && !is_known && !self.allows(&property.node, &Data::Null)
     }
 
     /// `value` without the nulls that stand for absent properties, which a rendering may not allow.
@@ -82,10 +89,14 @@ impl Tree {
         Walk::new(self, Mode::Exact).judge(self.root(), value).ok()?.changed
     }
 
-    /// The same text for canonical values that mean the same.
-    pub(super) fn meaning(&self, value: &Data) -> String {
-        let fit = Walk::new(self, Mode::Compare).judge(self.root(), value).unwrap_or_default();
-        fit.changed.as_ref().unwrap_or(value).sorted_text()
+    /// Whether two canonical values may give the function the same.
+    #[cfg(feature = "agent")]
+    pub(super) fn may_be_same(&self, values: [&Data; 2]) -> bool {
+        let [one, other] = values.map(|value| {
+            let fit = Walk::new(self, Mode::Compare).judge(self.root(), value).unwrap_or_default();
+            fit.changed.unwrap_or_else(|| value.clone())
+        });
+        one.matches(&other)
     }
 }
 

@@ -82,6 +82,8 @@ pub(super) struct Property {
     pub(super) name: SmolStr,
     pub(super) node: Node,
     pub(super) is_required: bool,
+    /// Its Rust type is a plain `Option`.
+    pub(super) is_option: bool,
     pub(super) default: Option<Data>,
     /// The function may be handed `default`, in place of leaving it to the parser.
     pub(super) is_filled_in: bool,

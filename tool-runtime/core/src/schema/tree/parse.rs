@@ -220,6 +220,7 @@ impl Parser<'_> {
             name: name.into(),
             node,
             is_required,
+            is_option: schema.get(mark::NULL).is_some_and(Value::is_null),
             default: default.filter(|default| !default.is_null()),
             // In a written schema a default is a note, and to set a field is not to leave it out.
             is_filled_in: self.is_derived && schema.get(mark::OWN_PARSER).is_none(),
