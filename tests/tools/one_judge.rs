@@ -267,6 +267,17 @@ async fn a_patch_field_is_left_cleared_or_set() {
 }
 
 #[tokio::test]
+async fn a_patch_field_is_found_beside_a_field_that_takes_no_sample() {
+    #[derive(Debug, Deserialize, JsonSchema)]
+    #[serde(tag = "op")]
+    enum Server {
+        Edit { at: std::net::SocketAddr, name: Option<Option<String>>, note: Option<String> },
+    }
+    let sent = json!({"op": "Edit", "at": "192.0.2.1:80", "name": null, "note": null});
+    assert!(got(&taking!(Server), sent).await.ends_with("name: Some(None), note: None }"));
+}
+
+#[tokio::test]
 async fn an_option_whose_parser_needs_a_value_is_required() {
     fn doubled<'de, D: Deserializer<'de>>(input: D) -> Result<Option<u8>, D::Error> {
         Option::<u8>::deserialize(input).map(|number| number.map(|number| number * 2))

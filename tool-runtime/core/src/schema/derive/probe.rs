@@ -152,14 +152,19 @@ impl Probe<'_> {
             self.visit(node, &path, &surround);
             let takes_sample = self.try_sample(node, &path, &surround);
             let parse = |value| surround(value).map(|value| (self.parser.parse)(&value));
+            let marked = parse(Data::Marker);
+            let is_reached = matches!(&marked, Some(Err(it)) if it.message.contains("byte array"));
             if self.tree.allows(node, &Data::Null) {
                 let is_free_form = self.tree.allows(node, &Data::object([("".into(), Data::Null)]));
-                let clears = !is_free_form && parse(Data::Cleared).is_some_and(|it| it.is_ok());
+                // The same refusal for both is about a later field.
+                let is_taken =
+                    |it: Result<_, _>| it.is_ok() || is_reached && parse(Data::Null) == Some(it);
+                let clears = !is_free_form && parse(Data::Cleared).is_some_and(is_taken);
                 self.findings.nullable.push((node.at.clone(), clears));
             }
-            match parse(Data::Marker) {
+            match marked {
                 Some(Ok(())) => _ = self.findings.flaw.get_or_insert(Problem::new(path, IGNORED)),
-                Some(Err(refusal)) if takes_sample || refusal.message.contains("byte array") => {
+                Some(Err(refusal)) if takes_sample || is_reached => {
                     let name = marked_type(&refusal.message).map(str::to_owned);
                     self.findings.types.extend(name.map(|name| (node.at.clone(), name)));
                 }
