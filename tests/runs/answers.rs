@@ -118,6 +118,17 @@ async fn an_answer_from_before_the_unknown_outcome_allows_no_repeat() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn nor_does_it_when_the_run_stopped_between_the_two() {
+    let bench = Bench::new([send().call("tell", json!({})), send(), say("Unsure")]);
+    let agent = messenger(&bench, Ok(Output::new("Sent").end_run()));
+    let stopped = conversation_of(&agent.run("Send it").max_tool_calls(1).await);
+    let told = agent.resume(stopped).await.unwrap();
+    assert_eq!(told.text(), "Sent");
+    agent.resume(told.conversation()).prompt("Thanks").await.unwrap();
+    assert_eq!(bench.effects.all(), ["send"]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_run_that_stopped_without_an_answer_allows_no_repeat() {
     let bench = Bench::new([send(), tell(), send(), say("Unsure")]);
     let agent = messenger(&bench, Ok(Output::new("Noted")));

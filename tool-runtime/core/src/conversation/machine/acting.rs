@@ -44,6 +44,10 @@ impl Machine {
                     open.stage = Stage::New;
                 }
                 Stage::Started(_) => self.record(position, &Err(lost())),
+                Stage::Done { .. } => {
+                    let call = (open.call.name.clone(), sorted(&open.call.arguments));
+                    self.acting.has_unread_unknown |= self.conversation.0.uncertain.contains(&call);
+                }
                 _ => {}
             }
         }
