@@ -18,6 +18,7 @@ const MAX_CACHED_RUNS: usize = 1_000;
 #[derive(Serialize, Deserialize)]
 struct Link {
     previous: Option<String>,
+    /// Stored objects have it under this name.
     #[serde(rename = "chapter")]
     segment: Segment,
 }
