@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use tool_runtime::{Agent, OpenAi};
 use tool_runtime_fuzz::{agent, decode, transport};
 
-static AGENT: LazyLock<Agent> =
-    LazyLock::new(|| agent(OpenAi::compatible("http://127.0.0.1/v1", "local").unwrap().transport(transport())));
+static AGENT: LazyLock<Agent> = LazyLock::new(|| {
+    agent(OpenAi::compatible("http://127.0.0.1/v1", "local").unwrap().transport(transport()))
+});
 
 libfuzzer_sys::fuzz_target!(|response: &[u8]| decode(&AGENT, response));

@@ -6,7 +6,10 @@ use tool_runtime::{Agent, Anthropic, Conversation, OpenAi};
 use tool_runtime_fuzz::{agent, finish, transport};
 
 static AGENTS: LazyLock<[Agent; 2]> = LazyLock::new(|| {
-    [agent(Anthropic::new("claude-sonnet-5-6", "key").transport(transport())), agent(OpenAi::new("gpt-5", "key").transport(transport()))]
+    [
+        agent(Anthropic::new("claude-sonnet-5-6", "key").transport(transport())),
+        agent(OpenAi::new("gpt-5", "key").transport(transport())),
+    ]
 });
 
 libfuzzer_sys::fuzz_target!(|saved: &[u8]| {
