@@ -1,10 +1,10 @@
+#![cfg(feature = "sdk")]
 //! Runs that outlive their process, on any number of workers, through [Temporal](https://temporal.io).
 //!
 //! A workflow drives the same state machine as a local run. Requests to the model and calls of
 //! tools are activities, which each [`Worker`] does with its own [`Agent`](tool_runtime_core::Agent).
 //! It starts with [`Temporal::connect`].
 
-#![cfg(feature = "sdk")]
 #![warn(missing_docs, missing_debug_implementations)]
 
 mod client;
