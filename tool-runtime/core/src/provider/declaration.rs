@@ -119,7 +119,7 @@ impl Abilities {
 
 /// The parts of a protocol that few APIs need.
 pub trait Extension: fmt::Debug + Send + Sync {
-    /// Whether it still [enforces the answer](Abilities::enforces_answer) after this history.
+    /// Whether it still [enforces the answer](field@Abilities::enforces_answer) after this history.
     fn enforces_answer_after(&self, history: &[Message]) -> bool {
         let _ = history;
         true
